@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(Stoker VERSION 0.1.0 DESCRIPTION "Keeps a DuckLake warm, in SQL" LANGUAGES CXX)
+
+option(STOKER_BUILD_TESTS "Build the tests, the golden-file runner and the benchmarks" ON)
+set(STOKER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# Each folder is one library. It may include only the folders that it USES, and the build checks that.
+add_subdirectory(grammar)
+stoker_layer(diagnostics parser/diagnostics)
+stoker_layer(parser parser USES grammar SUBFOLDERS ast)
+stoker_layer(catalog catalog SUBFOLDERS names)
+stoker_layer(analyzer analyzer USES parser catalog)
+stoker_layer(scheduler executor/scheduler)
+stoker_layer(cache executor/cache)
+stoker_layer(host executor/host USES analyzer DUCKDB SUBFOLDERS lake store)
+stoker_layer(warmup executor/warmup USES scheduler cache host DUCKDB)
+stoker_layer(views executor/views USES scheduler host DUCKDB)
+stoker_layer(lookup executor/lookup USES scheduler cache host DUCKDB SUBFOLDERS index planner)
+stoker_layer(runtime executor/runtime USES warmup views lookup DUCKDB)
+stoker_layer(plugin executor/plugin USES runtime DUCKDB SUBFOLDERS http system)
+include(cmake/extension.cmake)
+
+add_subdirectory(tools/shell)
+include(cmake/install.cmake)
+
+if(STOKER_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tools/golden)
+    add_subdirectory(tools/bench)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,26 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+# NDEBUG in every build type: DuckDB's headers must match its release library.
+add_compile_definitions(NDEBUG)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=switch -Werror=return-type
+                    -ffunction-sections)
+add_link_options(-Wl,--gc-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # Lets ccache reuse precompiled headers.
+    add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+if(STOKER_SANITIZE)
+    add_compile_options(-fsanitize=${STOKER_SANITIZE} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${STOKER_SANITIZE})
+endif()
