@@ -1,0 +1,28 @@
+#pragma once
+
+#include "parser/diagnostics/time.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+namespace stoker {
+
+//! The number of slots that a pool has from some instant on.
+struct SlotLimit {
+    uint32_t slots = 0;
+    //! When to ask again.
+    TimePoint until = TimePoint::max();
+};
+
+struct PoolLimits {
+    uint32_t max_concurrency = 1;
+    //! Decides between pools while the global cap is reached.
+    int32_t priority = 0;
+    //! Counts from a task's start. A change applies to tasks that start afterwards.
+    std::optional<Duration> timeout;
+    //! If set, it overrides `max_concurrency` by the time of day. Must be pure.
+    std::function<SlotLimit(TimePoint)> limit_at;
+};
+
+} // namespace stoker
