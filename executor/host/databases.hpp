@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analyzer/environment.hpp"
+
+#include <optional>
+#include <string>
+
+namespace stoker {
+
+class Connections;
+class LakeFeed;
+
+//! Maps between the aliases of attached databases and the ids that definitions hold. Thread-safe and cheap, but for
+//! the first look at a newly attached lake.
+class Databases {
+public:
+    //! `home_alias` names the database of a private store, and is empty with a shared one.
+    Databases(Connections &connections, LakeFeed &feed, std::string home_alias);
+
+    //! Each gives nothing if the database is not attached.
+    [[nodiscard]] std::optional<DatabaseInfo> Find(const std::string &database_id) const;
+    [[nodiscard]] std::optional<DatabaseInfo> FindByAlias(const std::string &alias) const;
+    //! The same table under its database's present alias.
+    [[nodiscard]] std::optional<TableRef> Locate(TableRef table) const;
+
+private:
+    Connections &connections;
+    LakeFeed &feed;
+    const std::string home_alias;
+};
+
+} // namespace stoker

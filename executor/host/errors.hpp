@@ -1,0 +1,17 @@
+#pragma once
+
+#include <exception>
+#include <string>
+
+namespace stoker {
+
+//! What to store, log or show for any exception: readable, without the SQL that we generated, and without credentials.
+std::string ErrorText(const std::exception &error);
+
+//! True if DuckDB ended the query because it was interrupted.
+bool IsInterrupt(const std::exception &error);
+
+//! True if a transaction lost a race with another, so that trying again can succeed.
+bool IsConflict(const std::exception &error);
+
+} // namespace stoker
