@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace stoker {
+
+enum class MetadataKind { DUCKDB, SQLITE, POSTGRES };
+
+//! Where a lake's metadata tables are, and how to read them quickly.
+struct LakeMetadata {
+    MetadataKind kind = MetadataKind::DUCKDB;
+    //! The attached database that holds them, which listings hide.
+    std::string database;
+    std::string schema;
+
+    //! A metadata table's name, for SQL that is given to Query.
+    [[nodiscard]] std::string Table(std::string_view name) const;
+
+    //! A DuckDB SELECT that has the catalog's own engine run `select`, which must be SQL that all three engines know.
+    //! Naming the tables directly would fetch them whole. SQLite gives every column as text.
+    //! The rows are the newest, and may be ahead of any LakeState. Keep the transaction short.
+    [[nodiscard]] std::string Query(std::string_view select) const;
+
+    bool operator==(const LakeMetadata &) const = default;
+};
+
+} // namespace stoker
