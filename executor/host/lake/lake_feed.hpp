@@ -13,7 +13,7 @@
 namespace stoker {
 
 class Connections;
-class Settings;
+struct Settings;
 
 //! An attached lake that cannot be read just now. It may never have had a LakeState.
 struct LakeFailure {

@@ -69,6 +69,8 @@ struct LakeTable {
     SnapshotId changed_snapshot = 0;
     //! No commit after this one touched it in any way.
     SnapshotId touched_snapshot = 0;
+    //! The commit that created it, or last renamed it.
+    SnapshotId named_snapshot = 0;
 
     bool operator==(const LakeTable &) const = default;
 };
