@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analyzer/environment.hpp"
+
+#include <string>
+#include <vector>
+
+namespace stoker {
+
+struct ViewDefinition;
+
+//! What a view's query gives and reads, once names are resolved and plain views and macros are expanded.
+struct BoundQuery {
+    //! As they will be stored.
+    std::vector<ColumnInfo> columns;
+    //! In the order of their keys.
+    std::vector<TableRef> sources;
+    //! Whether one of the sources is a table whose commits we see.
+    bool reads_watched_table = false;
+    //! Why its rows can change while its sources do not. Empty if they cannot, so that a refresh can be skipped.
+    std::string unskippable_reason;
+};
+
+class QueryBinder {
+public:
+    virtual ~QueryBinder() = default;
+
+    //! Binds as a refresh would, and checks that the view's storage can hold the result. It runs nothing.
+    //! A SqlError's position, if it has one, is within `view.query.text`.
+    virtual BoundQuery Bind(const ViewDefinition &view) = 0;
+};
+
+} // namespace stoker

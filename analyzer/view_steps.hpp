@@ -1,0 +1,41 @@
+#pragma once
+
+#include "catalog/table_ref.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace stoker {
+
+enum class ViewChange { CREATE, CREATE_EMPTY, RENAME, DROP };
+
+//! Waits until a view's table has followed its definition. If that fails, the definition is put back.
+struct FinishViewChange {
+    ViewChange change = ViewChange::CREATE;
+    TableRef view;
+    int64_t view_id = 0;
+};
+
+struct RequestRefresh {
+    TableRef view;
+    bool force = false;
+    //! Whether to wait for the refresh and return its outcome as a row.
+    bool wait = false;
+};
+
+struct CancelRefresh {
+    TableRef view;
+};
+
+struct WaitForViews {
+    //! Nothing means all views.
+    std::optional<TableRef> view;
+};
+
+using ViewStep = std::variant<FinishViewChange, RequestRefresh, CancelRefresh, WaitForViews>;
+
+std::string Describe(const ViewStep &step);
+
+} // namespace stoker

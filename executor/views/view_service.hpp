@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analyzer/view_steps.hpp"
+#include "executor/host/service_context.hpp"
+#include "executor/views/view_status.hpp"
+
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+namespace stoker {
+
+struct CatalogSnapshot;
+struct StatementContext;
+
+//! Keeps materialized views fresh. Thread-safe.
+class ViewService {
+public:
+    explicit ViewService(const ServiceContext &services);
+    ~ViewService();
+
+    void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);
+    void Run(const ViewStep &step, StatementContext &statement);
+    //! In the order of their keys. With a shared store it asks for the other processes' reports.
+    [[nodiscard]] std::vector<ViewStatus> Status(const std::stop_token &stop = {});
+
+    //! A commit changed these tables or plain views of a DuckDB database. Lakes' commits come through the feed.
+    void TablesChanged(const std::vector<TableRef> &tables);
+    //! A commit may have dropped these tables, or, where a name is empty, the schema. Forgets the views that are gone.
+    void TablesDropped(const std::vector<TableRef> &tables);
+    //! A database was attached, detached or given another alias.
+    void DatabasesChanged();
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts;
+};
+
+} // namespace stoker
