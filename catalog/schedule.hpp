@@ -28,7 +28,7 @@ struct CalendarSpan {
 //! When a view is due, on ClickHouse's calendar. All in UTC, and all pure.
 //! The analyzer ensures that the period is positive and that the offset is shorter.
 struct Schedule {
-    enum class Kind { Every, After };
+    enum class Kind { EVERY, AFTER };
 
     //! EVERY: the first slot later than `last`, the slot last served. AFTER: `last`, a refresh's end, plus the period.
     [[nodiscard]] TimePoint Next(TimePoint last) const;
@@ -41,7 +41,7 @@ struct Schedule {
     [[nodiscard]] std::string ToSql() const;
     bool operator==(const Schedule &) const = default;
 
-    Kind kind = Kind::Every;
+    Kind kind = Kind::EVERY;
     CalendarSpan period;
     CalendarSpan offset;
     CalendarSpan randomize;

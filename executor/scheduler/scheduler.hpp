@@ -57,8 +57,8 @@ public:
     static constexpr size_t HISTORY_PER_POOL = 1000;
     static constexpr size_t ALL = std::numeric_limits<size_t>::max();
 
-    //! The clock must outlive the scheduler.
-    explicit Scheduler(Clock &clock);
+    //! The clock must outlive the scheduler. Each of its threads calls `on_thread_start` before anything else.
+    explicit Scheduler(Clock &clock, const std::function<void()> &on_thread_start = nullptr);
     ~Scheduler();
     Scheduler(const Scheduler &) = delete;
     Scheduler &operator=(const Scheduler &) = delete;

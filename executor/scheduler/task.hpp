@@ -11,7 +11,7 @@
 
 namespace stoker {
 
-enum class TaskOutcome { Success, Skipped, Failed, Cancelled };
+enum class TaskOutcome { SUCCESS, SKIPPED, FAILED, CANCELLED };
 
 //! As `system.execution_history` spells it.
 std::string_view ToString(TaskOutcome outcome);
@@ -22,7 +22,7 @@ struct TaskRecord {
     std::string pool;
     std::string kind;
     std::string target;
-    TaskOutcome outcome = TaskOutcome::Success;
+    TaskOutcome outcome = TaskOutcome::SUCCESS;
     TimePoint queued_at;
     //! Empty if it ended in the queue.
     std::optional<TimePoint> started_at;
