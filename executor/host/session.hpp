@@ -13,6 +13,8 @@ SessionInfo ReadSession(duckdb::ClientContext &context);
 
 //! The session's stoker_compute_group, which may be a virtual group.
 std::string SessionGroup(duckdb::ClientContext &context);
-void SetSessionGroup(duckdb::ClientContext &context, const std::string &group);
+
+//! Sets an extension's text setting for one session, without its checks. Does nothing if there is no such setting.
+void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const std::string &value);
 
 } // namespace stoker

@@ -37,11 +37,12 @@ public:
     Snapshot Reload(const std::stop_token &stop = {});
 
 private:
+    Snapshot CatchUp(const std::stop_token &stop);
     void Publish(CatalogSnapshot next);
 
     std::unique_ptr<DefinitionTables> tables;
     const Listener on_change;
-    //! Held while reading or writing the tables and publishing the outcome, but not while editing.
+    //! Held while reading or writing the tables and publishing the outcome.
     std::timed_mutex write_mutex;
     bool published = false;
     mutable std::mutex current_mutex;

@@ -1,0 +1,49 @@
+#include "executor/host/session.hpp"
+
+#include "executor/host/settings.hpp"
+
+#include <duckdb/catalog/catalog_search_path.hpp>
+#include <duckdb/main/client_context.hpp>
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/main/config.hpp>
+#include <duckdb/main/database_manager.hpp>
+
+namespace stoker {
+
+namespace {
+
+std::string SettingText(duckdb::ClientContext &context, const std::string &setting) {
+    duckdb::Value value;
+    return context.TryGetCurrentSetting(setting, value) && !value.IsNull() ? value.ToString() : "";
+}
+
+} // namespace
+
+SessionInfo ReadSession(duckdb::ClientContext &context) {
+    SessionInfo session{{}, SettingText(context, "TimeZone"), SessionGroup(context)};
+    const auto default_database = duckdb::DatabaseManager::GetDefaultDatabase(context);
+    for (const auto &entry : duckdb::ClientData::Get(context).catalog_search_path->Get()) {
+        const SearchPathEntry resolved{entry.catalog.empty() ? default_database : entry.catalog, entry.schema};
+        const bool is_built_in = resolved.database == TEMP_CATALOG || resolved.database == SYSTEM_CATALOG;
+        if (!is_built_in && std::ranges::find(session.search_path, resolved) == session.search_path.end()) {
+            session.search_path.push_back(resolved);
+        }
+    }
+    if (session.search_path.empty()) {
+        session.search_path.push_back({default_database, DEFAULT_SCHEMA});
+    }
+    return session;
+}
+
+std::string SessionGroup(duckdb::ClientContext &context) {
+    return SettingText(context, COMPUTE_GROUP_SETTING);
+}
+
+void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const std::string &value) {
+    duckdb::ExtensionOption option;
+    if (duckdb::DBConfig::GetConfig(context).TryGetExtensionOption(setting, option)) {
+        context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), duckdb::Value(value));
+    }
+}
+
+} // namespace stoker
