@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analyzer/lake_inventory.hpp"
+#include "executor/host/lake/lake_state.hpp"
+#include "executor/host/service_context.hpp"
+
+#include <stop_token>
+
+namespace stoker {
+
+//! Make one for each statement. It reads no lake until it is asked.
+class HostLakeInventory final : public LakeInventory {
+public:
+    explicit HostLakeInventory(const ServiceContext &services, std::stop_token stop = {});
+
+    const std::vector<AttachedLake> &Lakes() override;
+    TableSize SizeOf(const AttachedLake &lake, TableId table, const PartitionChoice &partition) override;
+    PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) override;
+
+private:
+    [[nodiscard]] const LakeTable &FilesOf(const AttachedLake &lake, TableId table) const;
+
+    const ServiceContext &services;
+    const std::stop_token stop;
+    LakeStates states;
+    std::optional<std::vector<AttachedLake>> lakes;
+};
+
+} // namespace stoker
