@@ -1,0 +1,12 @@
+#pragma once
+
+namespace duckdb {
+class ExtensionLoader;
+}
+
+namespace stoker {
+
+//! Adds `proctime()`, the functions and optimizer hooks behind lookup joins, and `system.lookup_indexes`.
+void RegisterLookup(duckdb::ExtensionLoader &loader);
+
+} // namespace stoker
