@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/persistent_map.hpp"
+#include "catalog/view_links.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -67,6 +68,7 @@ struct CatalogSnapshot {
     Definitions<ViewDefinition> views;
     Definitions<JobDefinition> jobs;
     Definitions<LookupIndexDefinition> lookup_indexes;
+    ViewLinks view_links;
     //! The highest id among the jobs. The newest job must never be erased, or its id would be given out again.
     int64_t last_job_id = 0;
 };

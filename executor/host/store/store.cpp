@@ -75,26 +75,25 @@ Store::Snapshot Store::Reload(const std::stop_token &stop) {
 }
 
 Store::Snapshot Store::CatchUp(const std::stop_token &stop) {
-    auto next = *Current();
-    std::optional<StoredChanges> changes;
+    const auto base = Current();
     try {
-        changes = tables->ReadSince(next.version, stop);
+        if (const auto changes = tables->ReadSince(base->version, stop)) {
+            auto next = changes->is_complete ? CatalogSnapshot::Initial() : *base;
+            next.version = changes->version;
+            for (const auto &stored : changes->definitions) {
+                next.Apply(Decode(stored));
+            }
+            Publish(std::move(next));
+        }
     } catch (const std::exception &) {
         // The built-in pools and group serve queries whatever ails the store.
         if (!published) {
-            Publish(std::move(next));
+            Publish(*base);
         }
         throw;
     }
-    if (changes) {
-        next = changes->is_complete ? CatalogSnapshot::Initial() : next;
-        next.version = changes->version;
-        for (const auto &stored : changes->definitions) {
-            next.Apply(Decode(stored));
-        }
-    }
-    if (changes || !published) {
-        Publish(std::move(next));
+    if (!published) {
+        Publish(*base);
     }
     return Current();
 }
