@@ -47,7 +47,7 @@ public:
     Connection &operator=(Connection &&) noexcept;
     ~Connection();
 
-    //! Runs one or more statements, ours or DuckDB's, and returns the last one's result. Throws at the first failure.
+    //! Runs statements, ours or DuckDB's, until one fails. Returns the last query's result, or else the last one's.
     Result Query(const std::string &sql);
 
     //! Makes the running statement fail. It may be called from any thread.

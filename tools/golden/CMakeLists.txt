@@ -1,0 +1,2 @@
+stoker_executable(stoker_golden stoker_pch_standard main.cpp result_text.cpp transcript.cpp)
+target_link_libraries(stoker_golden PRIVATE stoker_plugin stoker_script_reader)
