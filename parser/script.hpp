@@ -14,6 +14,7 @@ struct ScriptStatement {
     size_t length = 0;
     //! By its first words. It may still fail to parse.
     bool is_ours = false;
+    bool has_semicolon = false;
 
     [[nodiscard]] std::string_view TextIn(std::string_view script) const { return script.substr(offset, length); }
 };

@@ -1,0 +1,123 @@
+// Reads a statement's outline (parser/outline.hpp): its tokens one space apart, with literals emptied. Where a string
+// or comment ends is decided once, by parser/scanner.hpp, which must also split DuckDB's statements without ANTLR.
+lexer grammar StokerLexer;
+
+options { caseInsensitive = true; }
+
+// A keyword can also be a name, unless the parser's `name` rule leaves it out.
+AFTER: 'AFTER';
+ALL: 'ALL';
+ALTER: 'ALTER';
+AND: 'AND';
+APPEND: 'APPEND';
+AS: 'AS';
+ASC: 'ASC';
+BY: 'BY';
+CACHE: 'CACHE';
+CANCEL: 'CANCEL';
+CASCADE: 'CASCADE';
+CLUSTER: 'CLUSTER';
+COLLATE: 'COLLATE';
+COMMENT: 'COMMENT';
+COMMIT: 'COMMIT';
+COMPUTE: 'COMPUTE';
+CONSTRAINT: 'CONSTRAINT';
+CREATE: 'CREATE';
+DEFINER: 'DEFINER';
+DEPENDS: 'DEPENDS';
+DESC: 'DESC';
+DROP: 'DROP';
+EMPTY: 'EMPTY';
+ENFORCED: 'ENFORCED';
+ENGINE: 'ENGINE';
+EVERY: 'EVERY';
+EXCLUDE: 'EXCLUDE';
+EXECUTION: 'EXECUTION';
+EXISTS: 'EXISTS';
+EXPLAIN: 'EXPLAIN';
+FIRST: 'FIRST';
+FOR: 'FOR';
+FORCE: 'FORCE';
+FROM: 'FROM';
+GROUP: 'GROUP';
+GROUPS: 'GROUPS';
+ID: 'ID';
+IF: 'IF';
+INCLUDE: 'INCLUDE';
+INDEX: 'INDEX';
+INDEXES: 'INDEXES';
+INTERVAL: 'INTERVAL';
+INVOKER: 'INVOKER';
+JOB: 'JOB';
+JOBS: 'JOBS';
+KEY: 'KEY';
+LAST: 'LAST';
+LOOKUP: 'LOOKUP';
+MATERIALIZED: 'MATERIALIZED';
+MODIFY: 'MODIFY';
+NONE: 'NONE';
+NOT: 'NOT';
+NULLS: 'NULLS';
+OFFSET: 'OFFSET';
+ON: 'ON';
+OR: 'OR';
+ORDER: 'ORDER';
+PARTITION: 'PARTITION';
+PARTITIONED: 'PARTITIONED';
+PAUSE: 'PAUSE';
+POOL: 'POOL';
+POOLS: 'POOLS';
+POPULATE: 'POPULATE';
+PRIMARY: 'PRIMARY';
+PRIORITY: 'PRIORITY';
+PROPERTIES: 'PROPERTIES';
+QUERY: 'QUERY';
+RANDOMIZE: 'RANDOMIZE';
+REFRESH: 'REFRESH';
+RENAME: 'RENAME';
+REPLACE: 'REPLACE';
+SECURITY: 'SECURITY';
+SELECT: 'SELECT';
+SET: 'SET';
+SETTINGS: 'SETTINGS';
+SHOW: 'SHOW';
+SLOTS: 'SLOTS';
+SORTED: 'SORTED';
+SQL: 'SQL';
+START: 'START';
+STOP: 'STOP';
+SWITCH: 'SWITCH';
+SYSTEM: 'SYSTEM';
+TABLE: 'TABLE';
+TABLES: 'TABLES';
+TO: 'TO';
+UP: 'UP';
+USE: 'USE';
+VIEW: 'VIEW';
+VIEWS: 'VIEWS';
+VIRTUAL: 'VIRTUAL';
+WAIT: 'WAIT';
+WARM: 'WARM';
+WHERE: 'WHERE';
+WITH: 'WITH';
+
+WORD: [A-Z_]+;
+QUOTED_NAME: '""';
+STRING: '\'\'';
+NUMBER: '0';
+
+LEFT_PAREN: '(';
+RIGHT_PAREN: ')';
+LEFT_BRACKET: '[' | '{';
+RIGHT_BRACKET: ']' | '}';
+COMMA: ',';
+DOT: '.';
+EQUALS: '=';
+MINUS: '-';
+AT: '@';
+
+// Stands for the rest of a statement that is too long or too deep to outline. Only `query` accepts it.
+REST: '...';
+
+SPACE: ' ' -> skip;
+SYMBOL: .;

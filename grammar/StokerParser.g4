@@ -1,0 +1,168 @@
+// Stoker's statements. parser/script.cpp knows their first words, and parser/*_reader.cpp turn them into the AST.
+parser grammar StokerParser;
+
+options { tokenVocab = StokerLexer; }
+
+statement
+    : EXPLAIN? ( poolStatement | viewStatement | groupStatement | warmUpStatement | lookupStatement | showStatement
+               | showCreateAll ) EOF
+    ;
+
+// The argument of stoker_next_refresh.
+scheduleOnly: schedule EOF;
+
+// Execution pools
+
+poolStatement: createPool | alterPool | dropPool;
+createPool: CREATE orReplace? EXECUTION POOL ifNotExists? name (WITH optionList)?;
+alterPool: ALTER EXECUTION POOL name SET optionList;
+dropPool: DROP EXECUTION POOL ifExists? name;
+
+// Materialized views
+
+viewStatement: createView | alterView | dropView | refreshView | controlView | showCreateView;
+
+createView: CREATE orReplace? MATERIALIZED VIEW ifNotExists? qualifiedName viewColumns? viewClause* AS query;
+
+// Columns cannot follow ENGINE or ORDER BY, where they would read as arguments.
+viewClause
+    : (REFRESH | refreshPart | TO target = qualifiedName) viewColumns?
+    | ENGINE EQUALS? engine = name bracketed?
+    | orderBy
+    | POPULATE
+    | EMPTY
+    | COMMENT STRING
+    | DEFINER EQUALS? (name | STRING)
+    | SQL SECURITY (DEFINER | INVOKER | NONE)
+    ;
+
+viewColumns: LEFT_PAREN viewColumn (COMMA viewColumn)* RIGHT_PAREN;
+viewColumn: name columnType?;
+
+orderBy: ORDER BY sortKey (COMMA sortKey)*;
+sortKey: operand (infix operand)* (ASC | DESC)? (NULLS (FIRST | LAST))?;
+operand: (MINUS | SYMBOL)* (name | NUMBER | STRING | bracketed) bracketed*;
+infix: DOT | EQUALS | MINUS | SYMBOL | COLLATE;
+
+refreshPart
+    : schedule
+    | ON COMMIT
+    | RANDOMIZE FOR span
+    | DEPENDS ON qualifiedName (COMMA qualifiedName)*
+    | WITH EXECUTION POOL name poolOption*
+    | SETTINGS option (COMMA option)*
+    | APPEND
+    ;
+
+schedule: EVERY length = span (OFFSET offset = span)? | AFTER length = span;
+poolOption: (SLOTS | PRIORITY) signedNumber;
+
+alterView
+    : ALTER MATERIALIZED VIEW qualifiedName (MODIFY? REFRESH refreshPart+ | MODIFY QUERY query | RENAME TO name)
+    | ALTER TABLE qualifiedName MODIFY (REFRESH refreshPart+ | QUERY query)
+    ;
+
+dropView: DROP MATERIALIZED VIEW ifExists? qualifiedName CASCADE?;
+refreshView: REFRESH MATERIALIZED VIEW qualifiedName FORCE?;
+
+controlView
+    : SYSTEM command = (REFRESH | WAIT | STOP | PAUSE | START | CANCEL) VIEW qualifiedName
+    | SYSTEM command = (WAIT | STOP | PAUSE | START) VIEWS
+    ;
+
+showCreateView: SHOW CREATE MATERIALIZED VIEW qualifiedName;
+
+// Compute groups
+
+groupStatement: createGroup | alterGroup | switchGroup | dropGroup | useGroup | dropCache;
+createGroup: CREATE orReplace? VIRTUAL? COMPUTE GROUP ifNotExists? name (WITH optionList)?;
+alterGroup: ALTER COMPUTE GROUP name SET optionList;
+switchGroup: ALTER VIRTUAL COMPUTE GROUP name SWITCH;
+dropGroup: DROP VIRTUAL? COMPUTE GROUP ifExists? name;
+useGroup: USE AT name;
+dropCache: SYSTEM DROP CACHE (FOR TABLE qualifiedName)?;
+
+// Warm-up
+
+warmUpStatement: createJob | warmUpSelect | cancelJob | waitJob;
+
+createJob: WARM UP ifNotExists? target = group (WITH (source = group | warmUpTable (AND warmUpTable)*))? jobClause*;
+group: (COMPUTE GROUP | CLUSTER) name;
+warmUpTable: TABLE qualifiedName (PARTITION LEFT_PAREN partitionValue (COMMA partitionValue)* RIGHT_PAREN)?;
+partitionValue: name EQUALS (value | type = WORD STRING);
+
+jobClause
+    : FORCE
+    | ON TABLES LEFT_PAREN filterRule (COMMA filterRule)* RIGHT_PAREN
+    | PROPERTIES LEFT_PAREN option (COMMA option)* RIGHT_PAREN
+    ;
+
+filterRule: (INCLUDE | EXCLUDE) pattern;
+pattern: STRING;
+
+warmUpSelect: WARM UP tableScan;
+tableScan: SELECT selectList FROM qualifiedName (AS? name)? (WHERE condition)?;
+
+cancelJob: CANCEL WARM UP JOB jobId;
+waitJob: WAIT WARM UP (JOB | JOBS) jobId?;
+jobId: WHERE ID EQUALS NUMBER;
+
+// Lookup indexes
+
+lookupStatement: createIndex | createTable | dropIndex | waitIndex;
+createIndex: CREATE orReplace? LOOKUP INDEX ifNotExists? ON qualifiedName keyColumns (WITH optionList)?;
+dropIndex: DROP LOOKUP INDEX ifExists? ON qualifiedName;
+waitIndex: SYSTEM WAIT LOOKUP INDEX ON qualifiedName;
+keyColumns: LEFT_PAREN name (COMMA name)* RIGHT_PAREN;
+
+createTable
+    : CREATE orReplace? TABLE ifNotExists? qualifiedName
+      LEFT_PAREN tableElement (COMMA tableElement)* COMMA? RIGHT_PAREN tableClauses? (WITH optionList)?
+    ;
+
+tableElement: (CONSTRAINT name)? (PRIMARY KEY keyColumns NOT ENFORCED | tableColumn);
+tableColumn: name columnType? (PRIMARY KEY NOT ENFORCED columnType?)?;
+tableClauses: ((PARTITIONED | SORTED) BY bracketed)+;
+
+// SHOW
+
+showStatement
+    : SHOW (EXECUTION POOLS | MATERIALIZED VIEWS | COMPUTE GROUPS | LOOKUP INDEXES | WARM UP (JOB | JOBS) jobId?)
+    ;
+
+showCreateAll: SHOW CREATE ALL;
+
+// Shared parts
+
+orReplace: OR REPLACE;
+ifNotExists: IF NOT EXISTS;
+ifExists: IF EXISTS;
+
+optionList: option (COMMA option)* | LEFT_PAREN option (COMMA option)* RIGHT_PAREN;
+option: optionName EQUALS value;
+optionName: name (DOT label)* | STRING;
+
+// `span` also covers strings, and sizes such as 10 GB.
+value: signedNumber | span | label;
+signedNumber: MINUS? NUMBER;
+span: STRING | INTERVAL STRING unit? | INTERVAL? (NUMBER unit)+;
+unit: WORD;
+
+qualifiedName: name (DOT label)*;
+
+// Any word or quoted name, except for a few words that DuckDB reserves too.
+name
+    : ~( STRING | NUMBER | LEFT_PAREN | RIGHT_PAREN | LEFT_BRACKET | RIGHT_BRACKET | COMMA | DOT | EQUALS | MINUS | AT
+       | REST | SYMBOL | AS | CONSTRAINT | FROM | ON | PRIMARY | TO | WHERE | WITH )
+    ;
+
+label: name | AS | CONSTRAINT | FROM | ON | PRIMARY | TO | WHERE | WITH;
+
+// Runs of tokens that are left to DuckDB
+
+query: ~REST+ REST?;
+condition: query;
+selectList: (bracketed | ~(LEFT_PAREN | RIGHT_PAREN | LEFT_BRACKET | RIGHT_BRACKET | REST | FROM))+;
+columnType: (bracketed | ~(LEFT_PAREN | RIGHT_PAREN | LEFT_BRACKET | RIGHT_BRACKET | REST | COMMA | PRIMARY))+;
+item: (bracketed | ~(LEFT_PAREN | RIGHT_PAREN | LEFT_BRACKET | RIGHT_BRACKET | REST | COMMA))+;
+bracketed: LEFT_PAREN item? (COMMA item?)* RIGHT_PAREN | LEFT_BRACKET item? (COMMA item?)* RIGHT_BRACKET;

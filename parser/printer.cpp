@@ -1,0 +1,220 @@
+#include "parser/printer.hpp"
+
+#include "parser/diagnostics/sql_text.hpp"
+#include "parser/diagnostics/units.hpp"
+
+#include <array>
+
+namespace stoker {
+namespace {
+
+using namespace ast;
+
+//! `Text` is overloaded for every node. As members, the overloads find each other in any order.
+struct Printer {
+    template <class... Nodes>
+    static std::string Text(const std::variant<Nodes...> &node) {
+        return std::visit([](const auto &alternative) { return Text(alternative); }, node);
+    }
+
+    template <class Node>
+    static std::string Text(const std::vector<Node> &nodes, std::string_view separator = ", ") {
+        std::string text;
+        for (const auto &node : nodes) {
+            text.append(&node == nodes.data() ? "" : separator).append(Text(node));
+        }
+        return text;
+    }
+
+    //! Nothing for a part that is absent.
+    template <class Node>
+    static std::string Clause(std::string_view before, const std::optional<Node> &node) {
+        return node ? std::string(before) + Text(*node) : "";
+    }
+
+    template <class Node>
+    static std::string Clause(std::string_view before, const std::vector<Node> &nodes, std::string_view after = "") {
+        return nodes.empty() ? "" : fmt::format("{}{}{}", before, Text(nodes), after);
+    }
+
+    static std::string If(bool condition, const char *words) { return condition ? words : ""; }
+
+    static std::string Create(CreateMode mode, std::string_view object) {
+        return fmt::format("CREATE {}{} {}", If(mode == CreateMode::OR_REPLACE, "OR REPLACE "), object,
+                           If(mode == CreateMode::IF_NOT_EXISTS, "IF NOT EXISTS "));
+    }
+
+    static std::string Drop(bool if_exists, std::string_view object) {
+        return fmt::format("DROP {} {}", object, If(if_exists, "IF EXISTS "));
+    }
+
+    static std::string Text(const Name &name) { return QuoteNameIfNeeded(name.text); }
+    static std::string Text(const QualifiedName &name) { return Print(name); }
+    static std::string Text(const Option &option) { return Text(option.name) + " = " + Text(option.value); }
+    static std::string Text(const SqlText &sql) { return sql.text; }
+    static std::string Text(const TimeSpan &span) { return FormatSpan(span.months, span.fixed); }
+
+    static std::string Text(const Value &value) {
+        const auto digits = std::string_view(value.text).substr(value.text.starts_with('-') ? 1 : 0);
+        const bool is_integer = !digits.empty() && digits.find_first_not_of("0123456789") == std::string_view::npos;
+        return is_integer ? value.text : QuoteString(value.text);
+    }
+
+    static std::string Text(const CreatePool &pool) {
+        return Create(pool.mode, "EXECUTION POOL") + Text(pool.name) + Clause(" WITH ", pool.options);
+    }
+
+    static std::string Text(const AlterPool &pool) {
+        return "ALTER EXECUTION POOL " + Text(pool.name) + " SET " + Text(pool.options);
+    }
+
+    static std::string Text(const DropPool &pool) { return Drop(pool.if_exists, "EXECUTION POOL") + Text(pool.name); }
+
+    static std::string Text(const Every &every) {
+        return "EVERY " + Text(every.period) + Clause(" OFFSET ", every.offset);
+    }
+    static std::string Text(const After &after) { return "AFTER " + Text(after.delay); }
+    static std::string Text(const OnCommit &) { return "ON COMMIT"; }
+
+    static std::string Text(const PoolClause &pool) {
+        return Text(pool.name) + (pool.slots ? " SLOTS " + pool.slots->text : "") +
+               (pool.priority ? " PRIORITY " + pool.priority->text : "");
+    }
+
+    static std::string Text(const RefreshClause &refresh) {
+        return "REFRESH" + Clause(" ", refresh.trigger) + Clause(" RANDOMIZE FOR ", refresh.randomize_for) +
+               Clause(" DEPENDS ON ", refresh.depends_on) + Clause(" WITH EXECUTION POOL ", refresh.pool) +
+               Clause(" SETTINGS ", refresh.settings) + If(refresh.append.has_value(), " APPEND");
+    }
+
+    static std::string Text(const ViewColumn &column) { return Text(column.name) + Clause(" ", column.type); }
+
+    static std::string Text(const CreateView &view) {
+        return Create(view.mode, "MATERIALIZED VIEW") + Text(view.name) + Clause(" (", view.columns, ")") +
+               Clause(" ", view.refresh) + Clause(" TO ", view.target) + Clause(" ENGINE = ", view.engine) +
+               Clause(" ORDER BY (", view.order_by, ")") + If(view.populate.has_value(), " POPULATE") +
+               If(view.empty.has_value(), " EMPTY") + (view.comment ? " COMMENT " + QuoteString(*view.comment) : "") +
+               " AS " + Text(view.query);
+    }
+
+    static std::string Alter(const QualifiedName &view) { return "ALTER MATERIALIZED VIEW " + Text(view); }
+    static std::string Text(const AlterViewRefresh &view) { return Alter(view.name) + " " + Text(view.refresh); }
+    static std::string Text(const AlterViewQuery &view) {
+        return Alter(view.name) + " MODIFY QUERY " + Text(view.query);
+    }
+    static std::string Text(const RenameView &view) { return Alter(view.name) + " RENAME TO " + Text(view.new_name); }
+    static std::string Text(const ShowCreateView &view) { return "SHOW CREATE MATERIALIZED VIEW " + Text(view.name); }
+
+    static std::string Text(const DropView &view) {
+        return Drop(view.if_exists, "MATERIALIZED VIEW") + Text(view.name) + If(view.cascade, " CASCADE");
+    }
+
+    static std::string Text(const RefreshView &view) {
+        return "REFRESH MATERIALIZED VIEW " + Text(view.name) + If(view.force, " FORCE");
+    }
+
+    static std::string Text(const ControlView &control) {
+        constexpr std::array COMMANDS{"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL"};
+        return fmt::format("SYSTEM {} {}", COMMANDS.at(static_cast<size_t>(control.command)),
+                           control.name ? "VIEW " + Text(*control.name) : "VIEWS");
+    }
+
+    static std::string Text(const CreateGroup &group) {
+        return Create(group.mode, "COMPUTE GROUP") + Text(group.name) + Clause(" WITH ", group.options);
+    }
+
+    static std::string Text(const AlterGroup &group) {
+        return "ALTER COMPUTE GROUP " + Text(group.name) + " SET " + Text(group.options);
+    }
+
+    static std::string Text(const CreateVirtualGroup &group) {
+        return Create(group.mode, "VIRTUAL COMPUTE GROUP") + Text(group.name) + Clause(" WITH ", group.options);
+    }
+
+    static std::string Text(const SwitchVirtualGroup &group) {
+        return "ALTER VIRTUAL COMPUTE GROUP " + Text(group.name) + " SWITCH";
+    }
+
+    static std::string Text(const DropVirtualGroup &group) {
+        return Drop(group.if_exists, "VIRTUAL COMPUTE GROUP") + Text(group.name);
+    }
+
+    static std::string Text(const DropGroup &group) {
+        return Drop(group.if_exists, "COMPUTE GROUP") + Text(group.name);
+    }
+    static std::string Text(const UseGroup &group) { return "USE @" + Text(group.name); }
+    static std::string Text(const DropCache &drop) { return "SYSTEM DROP CACHE" + Clause(" FOR TABLE ", drop.table); }
+
+    static std::string Text(const PartitionValue &part) {
+        return Text(part.column) + " = " + (part.value ? Text(*part.value) : "NULL");
+    }
+
+    static std::string Text(const WarmUpTable &table) {
+        return "TABLE " + Text(table.name) + Clause(" PARTITION (", table.partition, ")");
+    }
+
+    static std::string Text(const FilterRule &rule) {
+        return (rule.include ? "INCLUDE " : "EXCLUDE ") + QuoteString(rule.pattern.text);
+    }
+
+    static std::string Text(const CreateWarmUpJob &job) {
+        return "WARM UP " + If(job.if_not_exists, "IF NOT EXISTS ") + "COMPUTE GROUP " + Text(job.target) +
+               Clause(" WITH COMPUTE GROUP ", job.source) + If(!job.tables.empty(), " WITH ") +
+               Text(job.tables, " AND ") + If(job.force, " FORCE") + Clause(" ON TABLES (", job.rules, ")") +
+               Clause(" PROPERTIES (", job.properties, ")");
+    }
+
+    static std::string Text(const JobId &id) { return fmt::format("WHERE id = {}", id.value); }
+    static std::string Text(const WarmUpSelect &select) { return "WARM UP " + Text(select.query); }
+    static std::string Text(const CancelWarmUpJob &job) { return "CANCEL WARM UP JOB " + Text(job.id); }
+    static std::string Text(const WaitWarmUpJob &job) { return "WAIT WARM UP JOB" + Clause(" ", job.id); }
+
+    static std::string Text(const CreateLookupIndex &index) {
+        return Create(index.mode, "LOOKUP INDEX") + "ON " + Text(index.table) + Clause(" (", index.key, ")") +
+               Clause(" WITH (", index.options, ")");
+    }
+
+    static std::string CreateTable(const CreateKeyedTable &table, const std::vector<SqlText> &elements) {
+        return Create(table.index.mode, "TABLE") + Text(table.index.table) + " (" + Text(elements) + ")" +
+               Clause(" ", table.clauses);
+    }
+
+    static std::string Text(const CreateKeyedTable &table) {
+        auto elements = table.elements;
+        elements.push_back({Clause("PRIMARY KEY (", table.index.key, ") NOT ENFORCED")});
+        return CreateTable(table, elements) + Clause(" WITH (", table.index.options, ")");
+    }
+
+    static std::string Text(const DropLookupIndex &index) {
+        return Drop(index.if_exists, "LOOKUP INDEX") + "ON " + Text(index.table);
+    }
+
+    static std::string Text(const WaitLookupIndex &index) { return "SYSTEM WAIT LOOKUP INDEX ON " + Text(index.table); }
+
+    static std::string Text(const ShowPools &) { return "SHOW EXECUTION POOLS"; }
+    static std::string Text(const ShowViews &) { return "SHOW MATERIALIZED VIEWS"; }
+    static std::string Text(const ShowGroups &) { return "SHOW COMPUTE GROUPS"; }
+    static std::string Text(const ShowWarmUpJobs &show) { return "SHOW WARM UP JOB" + Clause(" ", show.id); }
+    static std::string Text(const ShowLookupIndexes &) { return "SHOW LOOKUP INDEXES"; }
+    static std::string Text(const ShowCreateAll &) { return "SHOW CREATE ALL"; }
+};
+
+} // namespace
+
+std::string Print(const ast::Statement &statement) {
+    return Printer::If(statement.explain, "EXPLAIN ") + Printer::Text(statement.body);
+}
+
+std::string Print(const ast::QualifiedName &name) {
+    std::string text;
+    for (const auto &part : name.parts) {
+        text.append(text.empty() ? "" : ".").append(QuoteNameIfNeeded(part));
+    }
+    return text;
+}
+
+std::string ast::CreateKeyedTable::PlainSql() const {
+    return Printer::CreateTable(*this, elements);
+}
+
+} // namespace stoker

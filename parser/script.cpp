@@ -1,0 +1,136 @@
+#include "parser/script.hpp"
+
+#include "parser/scanner.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace stoker {
+namespace {
+
+bool EndsStatement(const Token &token) {
+    return token.kind == TokenKind::END || token.Is(';');
+}
+
+bool IsAnyOf(const Token &token, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
+}
+
+bool NamesObjectOfOurs(const Token &token, const Scanner &rest) {
+    return IsAnyOf(token, {"EXECUTION", "MATERIALIZED", "COMPUTE", "LOOKUP"}) ||
+           (token.Is("VIRTUAL") && rest.Peek().Is("COMPUTE"));
+}
+
+//! After `CREATE TABLE`: whether the column list has a `PRIMARY KEY [(...)] NOT ENFORCED`.
+bool HasUnenforcedKey(Scanner scanner) {
+    size_t depth = 0;
+    bool follows_key = false;
+    for (auto token = scanner.Next(); !EndsStatement(token); token = scanner.Next()) {
+        if (token.Is('(')) {
+            depth++;
+        } else if (token.Is(')')) {
+            if (depth-- <= 1) {
+                return false;
+            }
+        } else if (depth == 0 && token.Is("AS")) {
+            return false;
+        } else if (depth == 1) {
+            if (follows_key && token.Is("NOT") && scanner.Peek().Is("ENFORCED")) {
+                return true;
+            }
+            follows_key = token.Is("PRIMARY") || (follows_key && token.Is("KEY"));
+        }
+    }
+    return false;
+}
+
+//! After `ALTER TABLE`.
+bool ModifiesView(Scanner scanner) {
+    Token token;
+    do {
+        if (!scanner.Next().IsName()) {
+            return false;
+        }
+        token = scanner.Next();
+    } while (token.Is('.'));
+    return token.Is("MODIFY") && IsAnyOf(scanner.Next(), {"REFRESH", "QUERY"});
+}
+
+//! After `SHOW`. With one word it is DuckDB's, and describes a table of that name.
+bool ShowsOurs(Scanner scanner) {
+    const auto first = scanner.Next();
+    const auto second = EndsStatement(first) ? first : scanner.Next();
+    return (first.Is("EXECUTION") && second.Is("POOLS")) || (first.Is("MATERIALIZED") && second.Is("VIEWS")) ||
+           (first.Is("COMPUTE") && second.Is("GROUPS")) || (first.Is("LOOKUP") && second.Is("INDEXES")) ||
+           (first.Is("WARM") && second.Is("UP")) || (first.Is("CREATE") && IsAnyOf(second, {"ALL", "MATERIALIZED"}));
+}
+
+//! Looks at as few words as tell a statement from DuckDB's, so that a slip after them gets our message.
+bool IsOurs(Token verb, Scanner rest) {
+    if (verb.Is("EXPLAIN")) {
+        verb = rest.Next();
+        if (verb.Is("ANALYZE")) {
+            verb = rest.Next();
+        }
+    }
+    if (verb.Is("CREATE")) {
+        auto object = rest.Next();
+        if (object.Is("OR") && rest.Next().Is("REPLACE")) {
+            object = rest.Next();
+        }
+        return object.Is("TABLE") ? HasUnenforcedKey(rest) : NamesObjectOfOurs(object, rest);
+    }
+    if (verb.Is("ALTER") || verb.Is("DROP")) {
+        const auto object = rest.Next();
+        return verb.Is("ALTER") && object.Is("TABLE") ? ModifiesView(rest) : NamesObjectOfOurs(object, rest);
+    }
+    if (verb.Is("SYSTEM")) {
+        return IsAnyOf(rest.Next(), {"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL", "DROP"});
+    }
+    return (verb.Is("SHOW") && ShowsOurs(rest)) || (verb.Is("USE") && rest.Next().Is('@')) ||
+           (verb.Is("REFRESH") && rest.Next().Is("MATERIALIZED")) || (verb.Is("WARM") && rest.Next().Is("UP")) ||
+           ((verb.Is("WAIT") || verb.Is("CANCEL")) && rest.Next().Is("WARM"));
+}
+
+} // namespace
+
+std::vector<ScriptStatement> SplitScript(std::string_view script) {
+    std::vector<ScriptStatement> statements;
+    Scanner scanner(script);
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        if (token.Is(';')) {
+            continue;
+        }
+        ScriptStatement statement{.offset = token.offset, .is_ours = IsOurs(token, scanner)};
+        for (; !EndsStatement(token); token = scanner.Next()) {
+            statement.length = token.End() - statement.offset;
+        }
+        statement.has_semicolon = token.Is(';');
+        statements.push_back(statement);
+    }
+    return statements;
+}
+
+bool HasStatementOfOurs(std::string_view script) {
+    const bool is_one_statement = script.find(';') >= script.find_last_not_of("; \t\r\n");
+    Scanner scanner(script);
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        if (IsOurs(token, scanner)) {
+            return true;
+        }
+        if (is_one_statement) {
+            return false;
+        }
+        while (!EndsStatement(token)) {
+            token = scanner.Next();
+        }
+    }
+    return false;
+}
+
+bool IsIncomplete(std::string_view script) {
+    const auto statements = SplitScript(script);
+    return !statements.empty() && !statements.back().has_semicolon;
+}
+
+} // namespace stoker

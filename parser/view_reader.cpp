@@ -1,0 +1,168 @@
+#include "parser/reader.hpp"
+
+#include <array>
+
+namespace stoker {
+namespace {
+
+//! ClickHouse lets `SETTINGS name = ...` follow the query. No query of DuckDB's has those three tokens in a row.
+void RefuseTrailingSettings(Scanner scanner) {
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        if (auto ahead = scanner; token.Is("SETTINGS") && ahead.Next().IsName() && ahead.Next().Is('=')) {
+            throw SqlError(token.Span(), "SETTINGS cannot follow the query, which is DuckDB's. Remove it, and use "
+                                         "DuckDB's SET. Refresh settings go in REFRESH ... SETTINGS, before AS");
+        }
+    }
+}
+
+ast::SqlText ReadQuery(const Reader &reader, SourceSpan span) {
+    RefuseTrailingSettings(reader.Scan(span));
+    return reader.ReadSql(span);
+}
+
+//! Moves each `COMMENT 'text'` from the end of the query to the view.
+SourceSpan TakeTrailingComment(const Reader &reader, SourceSpan query, ast::CreateView &view) {
+    std::array<Token, 3> last;
+    auto scanner = reader.Scan(query);
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        last = {last[1], last[2], token};
+    }
+    const auto &[before, word, text] = last;
+    if (before.kind == TokenKind::END || !word.Is("COMMENT") || text.kind != TokenKind::STRING) {
+        return query;
+    }
+    if (view.comment) {
+        throw SqlError(word.Span(), "this clause is given twice. Remove one");
+    }
+    view.comment = text.Unquoted();
+    return TakeTrailingComment(reader, {query.begin, before.End()}, view);
+}
+
+void ReadColumns(const Reader &reader, Grammar::ViewColumnsContext *node, ast::CreateView &view) {
+    if (!node) {
+        return;
+    }
+    if (!view.columns.empty()) {
+        throw SqlError(reader.SpanOf(node), "the columns are listed twice. Remove one list");
+    }
+    for (auto *column : node->viewColumn()) {
+        auto *type = column->columnType();
+        view.columns.push_back(
+            {reader.ReadName(column->name()), type ? std::optional(reader.ReadSql(type)) : std::nullopt});
+    }
+}
+
+//! The brackets of a key that is just `(...)` or `tuple(...)`, or null.
+Grammar::BracketedContext *FindTuple(const Reader &reader, Grammar::SortKeyContext *key) {
+    auto *operand = key->operand(0);
+    const size_t prefix = reader.TokenOf(key->start).Is("tuple") ? 1 : 0;
+    auto *brackets = operand->bracketed(0);
+    const bool is_tuple = key->children.size() == 1 && operand->children.size() == prefix + 1;
+    return is_tuple && brackets && brackets->LEFT_PAREN() ? brackets : nullptr;
+}
+
+std::vector<ast::SqlText> ReadOrderBy(const Reader &reader, Grammar::OrderByContext *node) {
+    const auto keys = node->sortKey();
+    std::vector<ast::SqlText> order_by;
+    if (auto *tuple = keys.size() == 1 ? FindTuple(reader, keys.front()) : nullptr) {
+        for (auto *item : tuple->item()) {
+            order_by.push_back(reader.ReadSql(item));
+        }
+    } else {
+        for (auto *key : keys) {
+            order_by.push_back(reader.ReadSql(key));
+        }
+    }
+    return order_by;
+}
+
+void ReadClause(const Reader &reader, Grammar::ViewClauseContext *clause, ast::CreateView &view) {
+    if (clause->target) {
+        view.target = reader.ReadName(clause->target);
+    } else if (clause->engine) {
+        view.engine = reader.ReadName(clause->engine);
+    } else if (clause->orderBy()) {
+        view.order_by = ReadOrderBy(reader, clause->orderBy());
+    } else if (clause->COMMENT()) {
+        view.comment = reader.ReadValue(clause->STRING()).text;
+    } else if (clause->POPULATE() || clause->EMPTY()) {
+        if (view.populate || view.empty) {
+            throw SqlError(reader.SpanOf(clause), "POPULATE and EMPTY contradict each other. Keep one");
+        }
+        (clause->POPULATE() ? view.populate : view.empty) = reader.SpanOf(clause);
+    }
+}
+
+ast::CreateView ReadCreate(const Reader &reader, Grammar::CreateViewContext *node) {
+    ast::CreateView view{reader.ReadMode(node->orReplace(), node->ifNotExists()),
+                         reader.ReadName(node->qualifiedName())};
+    ReadColumns(reader, node->viewColumns(), view);
+    SeenClauses seen;
+    std::optional<SourceSpan> refresh_keyword;
+    std::vector<Grammar::RefreshPartContext *> refresh_parts;
+    for (auto *clause : node->viewClause()) {
+        const auto &first_word = reader.TokenOf(clause->start);
+        seen.Add(first_word);
+        if (clause->REFRESH()) {
+            refresh_keyword = first_word.Span();
+        } else if (!clause->refreshPart()) {
+            ReadClause(reader, clause, view);
+        } else if (refresh_keyword) {
+            refresh_parts.push_back(clause->refreshPart());
+        } else {
+            throw SqlError(first_word.Span(), "this is a part of the REFRESH clause. Write REFRESH before it");
+        }
+        ReadColumns(reader, clause->viewColumns(), view);
+    }
+    if (refresh_keyword) {
+        view.refresh = ReadRefresh(reader, *refresh_keyword, refresh_parts);
+    }
+    view.query = ReadQuery(reader, TakeTrailingComment(reader, reader.SpanOf(node->query()), view));
+    return view;
+}
+
+ast::ViewStatement ReadAlter(const Reader &reader, Grammar::AlterViewContext *node) {
+    const auto name = reader.ReadName(node->qualifiedName());
+    if (node->REFRESH()) {
+        return ast::AlterViewRefresh{name, ReadRefresh(reader, reader.SpanOf(node->REFRESH()), node->refreshPart())};
+    }
+    if (node->query()) {
+        return ast::AlterViewQuery{name, ReadQuery(reader, reader.SpanOf(node->query()))};
+    }
+    return ast::RenameView{name, reader.ReadName(node->name())};
+}
+
+ast::ControlView ReadControl(const Reader &reader, Grammar::ControlViewContext *node) {
+    static const std::map<size_t, ast::ViewCommand> COMMANDS = {
+        {Grammar::REFRESH, ast::ViewCommand::REFRESH}, {Grammar::WAIT, ast::ViewCommand::WAIT},
+        {Grammar::STOP, ast::ViewCommand::STOP},       {Grammar::PAUSE, ast::ViewCommand::PAUSE},
+        {Grammar::START, ast::ViewCommand::START},     {Grammar::CANCEL, ast::ViewCommand::CANCEL},
+    };
+    const auto command = COMMANDS.at(node->command->getType());
+    return node->VIEWS() ? ast::ControlView{command}
+                         : ast::ControlView{command, reader.ReadName(node->qualifiedName())};
+}
+
+} // namespace
+
+ast::ViewStatement ReadViewStatement(const Reader &reader, Grammar::ViewStatementContext *node) {
+    if (auto *create = node->createView()) {
+        return ReadCreate(reader, create);
+    }
+    if (auto *alter = node->alterView()) {
+        return ReadAlter(reader, alter);
+    }
+    if (auto *drop = node->dropView()) {
+        return ast::DropView{drop->ifExists() != nullptr, reader.ReadName(drop->qualifiedName()),
+                             drop->CASCADE() != nullptr};
+    }
+    if (auto *refresh = node->refreshView()) {
+        return ast::RefreshView{reader.ReadName(refresh->qualifiedName()), refresh->FORCE() != nullptr};
+    }
+    if (auto *control = node->controlView()) {
+        return ReadControl(reader, control);
+    }
+    return ast::ShowCreateView{reader.ReadName(node->showCreateView()->qualifiedName())};
+}
+
+} // namespace stoker
