@@ -49,7 +49,7 @@ private:
         std::set<TaskId> running;
         //! Tasks that hold slots: the running ones, and those whose `on_end` is running.
         size_t slot_holders = 0;
-        std::array<uint64_t, 4> ended{};
+        OutcomeCounts ended{};
     };
 
     struct Entry {

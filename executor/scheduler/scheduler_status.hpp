@@ -9,6 +9,9 @@
 
 namespace stoker {
 
+//! Indexed by TaskOutcome.
+using OutcomeCounts = std::array<uint64_t, TASK_OUTCOMES.size()>;
+
 struct PoolStatus {
     std::string name;
     //! The limit in force now, which peak hours can change.
@@ -17,8 +20,8 @@ struct PoolStatus {
     uint64_t used_slots = 0;
     uint64_t queued = 0;
     Duration oldest_wait{0};
-    //! Tasks ended so far, indexed by TaskOutcome.
-    std::array<uint64_t, 4> ended{};
+    //! Since this process started.
+    OutcomeCounts ended{};
 };
 
 //! A task that is running or waiting.

@@ -2,6 +2,7 @@
 
 #include "parser/diagnostics/time.hpp"
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -12,6 +13,8 @@
 namespace stoker {
 
 enum class TaskOutcome { SUCCESS, SKIPPED, FAILED, CANCELLED };
+inline constexpr std::array TASK_OUTCOMES = {TaskOutcome::SUCCESS, TaskOutcome::SKIPPED, TaskOutcome::FAILED,
+                                             TaskOutcome::CANCELLED};
 
 //! As `system.execution_history` spells it.
 std::string_view ToString(TaskOutcome outcome);

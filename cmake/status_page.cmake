@@ -1,0 +1,11 @@
+# Compiles the status page's files into the plugin, so that the extension needs none beside it.
+set(page_source "#include \"executor/plugin/http/page_files.hpp\"\n")
+foreach(kind html css js)
+    set(path "${PROJECT_SOURCE_DIR}/executor/plugin/http/page/status.${kind}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+    file(READ "${path}" content)
+    string(TOUPPER ${kind} name)
+    string(APPEND page_source "const std::string_view stoker::STATUS_${name} = R\"page(${content})page\";\n")
+endforeach()
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/page_files.cpp" CONTENT "@page_source@" @ONLY)
+target_sources(stoker_plugin PRIVATE "${PROJECT_BINARY_DIR}/page_files.cpp")
