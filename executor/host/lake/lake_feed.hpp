@@ -27,7 +27,7 @@ struct LakeFailure {
 //! Each lake is read on a thread of its own, so one that hangs holds up no other.
 class LakeFeed {
 public:
-    //! Destroying it ends the calls, and waits for one in progress. It must not outlive the feed.
+    //! Destroying it never waits, so a call that has begun may still be running. None runs after Stop.
     using Subscription = std::shared_ptr<void>;
 
     LakeFeed(Connections &connections, const Settings &settings);
@@ -49,13 +49,16 @@ public:
     void Wake();
 
     //! `on_change` is called after each change to States(), one call at a time, and before the Sync that caused it
-    //! returns. It must be quick, and must not Sync or end a subscription. It is not called for the present states.
+    //! returns. It must be quick, and must not Sync. It is not called for the present states.
     [[nodiscard]] Subscription Subscribe(std::function<void()> on_change);
 
     //! Nothing if no lake is attached under that name. These two see ATTACH and DETACH at once, and need no Sync.
     //! They cost one small query for each new attachment; LakeIdOf throws SqlError if that fails.
     [[nodiscard]] std::optional<std::string> LakeIdOf(std::string_view alias);
     [[nodiscard]] std::optional<std::string> AliasOf(const std::string &lake_id);
+
+    //! Waits, briefly, for reads of detached lakes to end. Until they do, a DuckDB catalog's file cannot be attached.
+    void AwaitDetached();
 
     //! Ends its threads and closes their connections, for good.
     void Stop();

@@ -64,11 +64,14 @@ struct LakeTable {
     //! Of both kinds of file.
     uint64_t size_bytes = 0;
 
-    //! No commit after this one changed its rows or columns. Inlined changes count; merging, rewriting and flushing
-    //! do not. It is an upper bound where history is expired, so ask "is it after the snapshot that I read?".
+    //! No commit after this one changed its rows, columns or name. Inlined changes count; merging, rewriting and
+    //! flushing do not. It is an upper bound: history expires, and a flush of deletes alone looks like a DELETE.
+    //! So ask "is it after the snapshot that I read?".
     SnapshotId changed_snapshot = 0;
     //! No commit after this one touched it in any way.
     SnapshotId touched_snapshot = 0;
+    //! No commit after this one deleted its rows without writing a delete file.
+    SnapshotId inlined_delete_snapshot = 0;
     //! The commit that created it, or last renamed it.
     SnapshotId named_snapshot = 0;
 

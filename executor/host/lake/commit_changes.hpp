@@ -1,0 +1,34 @@
+#pragma once
+
+#include "catalog/names/names_snapshot.hpp"
+
+#include <map>
+#include <string_view>
+
+namespace stoker {
+
+//! What one commit did to one table or view.
+struct TableChange {
+    bool inserted_files = false;
+    //! Wrote delete files, or dropped whole data files. Flushing inlined deletes does the first.
+    bool deleted_files = false;
+    bool inlined_insert = false;
+    bool inlined_delete = false;
+    bool altered = false;
+    bool compacted = false;
+    bool flushed = false;
+    bool dropped = false;
+
+    [[nodiscard]] bool IsLoad() const {
+        return inserted_files || inlined_insert || inlined_delete || (deleted_files && !flushed);
+    }
+    [[nodiscard]] bool MayEndFiles() const { return deleted_files || compacted || flushed; }
+};
+
+using CommitChanges = std::map<TableId, TableChange>;
+
+//! Reads DuckLake's `changes_made`, such as `created_table:"s"."a,b",inserted_into_table:7`.
+//! Creations and renames give no id there, so they are left out.
+CommitChanges ParseCommitChanges(std::string_view changes_made);
+
+} // namespace stoker
