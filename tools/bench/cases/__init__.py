@@ -1,0 +1,1 @@
+"""One benchmark in each module. The first line of its docstring is its title."""
