@@ -1,0 +1,11 @@
+# Every build compiles these, so that they stay current. Only `make fuzz` links them with libFuzzer.
+foreach(name parser splitter patterns)
+    add_library(stoker_fuzz_${name}_objects OBJECT ${name}.cpp)
+    target_link_libraries(stoker_fuzz_${name}_objects PUBLIC stoker_parser stoker_catalog)
+    target_precompile_headers(stoker_fuzz_${name}_objects REUSE_FROM stoker_pch_standard)
+    if(STOKER_SANITIZE MATCHES "fuzzer")
+        add_executable(stoker_fuzz_${name})
+        target_link_libraries(stoker_fuzz_${name} PRIVATE stoker_fuzz_${name}_objects)
+        target_link_options(stoker_fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    endif()
+endforeach()
