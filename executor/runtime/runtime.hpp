@@ -6,6 +6,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 namespace duckdb {
 class DatabaseInstance;
@@ -37,18 +38,21 @@ public:
     //! The cache that a session in this group reads through: a virtual group's active member's. Null if there is none.
     std::shared_ptr<BlockCache> CacheOfGroup(const std::string &group);
 
-    //! Returns once the first attempt to read the store has ended, well or not.
+    //! Returns once the first attempt to read the store has ended, well or not, and at most seconds after it began.
     void WaitUntilStarted() const;
     //! Why the definitions cannot be read, or nothing.
     [[nodiscard]] std::optional<std::string> StoreError() const;
+    //! Whether the definitions have been read at least once.
+    [[nodiscard]] bool IsLoaded() const;
     //! Catches up with other processes' definitions. Throws if the store cannot be read.
     void SyncCatalog(const std::stop_token &stop);
     //! Returns when every commit so far has been seen and no work is running or able to start.
     void WaitUntilIdle();
 
-    //! Applies a changed Settings value, or the process's own compute group.
+    //! Applies a changed Settings value.
     void SettingsChanged();
-    void SetProcessGroup(const std::string &group);
+    //! The groups that this process's sessions are in, as they named them.
+    void SetSessionGroups(std::vector<std::string> groups);
 
     //! Ends all background work. Never call it on a thread of the runtime's own.
     void Stop();

@@ -32,13 +32,16 @@ struct SystemScan {
 //! Runs at each execution, on a thread of its own, so it may wait for the feed or the cluster.
 using SystemReader = std::function<SystemRows(const SystemScan &)>;
 
+//! What a scan does if the store has never been readable.
+enum class WithoutDefinitions { FAIL, READ };
+
 //! Adds `system.<name>`, a view of the table function `stoker_<name>()`.
 void RegisterSystemTable(duckdb::ExtensionLoader &loader, const std::string &name, std::vector<SystemColumn> columns,
-                         SystemReader read);
+                         SystemReader read, WithoutDefinitions without_definitions = WithoutDefinitions::FAIL);
 //! Adds only a table function, for a SHOW that no view can express.
 void RegisterSystemFunction(duckdb::ExtensionLoader &loader, const std::string &function,
                             const duckdb::vector<duckdb::LogicalType> &arguments, std::vector<SystemColumn> columns,
-                            SystemReader read);
+                            SystemReader read, WithoutDefinitions without_definitions = WithoutDefinitions::FAIL);
 
 //! Times in system tables are TIMESTAMPTZ.
 duckdb::Value TimeOrNull(const std::optional<TimePoint> &time);

@@ -1,0 +1,70 @@
+#include "executor/host/connections.hpp"
+#include "executor/host/lake/lake_feed.hpp"
+#include "executor/plugin/names_plugin.hpp"
+#include "executor/plugin/parser_plugin.hpp"
+#include "executor/plugin/plugin.hpp"
+#include "executor/plugin/pool_plugin.hpp"
+#include "executor/plugin/runtime_keeper.hpp"
+#include "executor/plugin/settings_plugin.hpp"
+#include "executor/plugin/system/node_tables.hpp"
+#include "executor/plugin/user_error.hpp"
+#include "executor/runtime/runtime.hpp"
+#include "executor/scheduler/clock.hpp"
+
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/client_context_state.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/transaction/meta_transaction.hpp>
+
+namespace stoker {
+
+namespace {
+
+//! Shows this process's commits to the feed without waiting for its next poll.
+struct FeedWaker final : duckdb::ClientContextState {
+    void TransactionCommit(duckdb::MetaTransaction &transaction, duckdb::ClientContext &context) override {
+        // Any lake that was opened counts, because DuckLake's maintenance calls claim to be read-only.
+        const bool used_lake = std::ranges::any_of(transaction.OpenedTransactions(), [](const auto &database) {
+            return database.get().GetCatalog().GetCatalogType() == "ducklake";
+        });
+        if (const auto runtime = used_lake ? FindRuntime(*context.db) : nullptr) {
+            runtime->Services().feed.Wake();
+        }
+    }
+};
+
+} // namespace
+
+void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
+    auto &database = loader.GetDatabaseInstance();
+    loader.SetDescription("Keeps a DuckLake warm: cached files, materialized views and lookup joins");
+    const auto keeper = RegisterSettings(database, clock ? std::move(clock) : std::make_shared<SystemClock>());
+
+    WatchConnections(loader, [](duckdb::ClientContext &context) {
+        context.registered_state->GetOrCreate<FeedWaker>("stoker_feed_waker");
+        if (InBackgroundWork()) {
+            MarkBackground(context);
+        }
+    });
+    RegisterParser(loader);
+    RegisterNodeTables(loader);
+    RegisterPools(loader);
+    RegisterNames(loader);
+    // Last, because the first user connection starts the work. The callback also keeps the keeper alive.
+    WatchConnections(loader, [keeper](duckdb::ClientContext &context) {
+        if (!IsBackground(context)) {
+            keeper->Track(context);
+        }
+    });
+}
+
+} // namespace stoker
+
+extern "C" __attribute__((visibility("default"))) void stoker_duckdb_cpp_init(duckdb::ExtensionLoader &loader) {
+    try {
+        stoker::LoadStoker(loader);
+    } catch (const std::exception &error) {
+        stoker::ThrowForUser(error);
+    }
+}

@@ -1,0 +1,146 @@
+#include "executor/plugin/statement_function.hpp"
+
+#include "analyzer/analyzer.hpp"
+#include "executor/host/session.hpp"
+#include "executor/plugin/plugin.hpp"
+#include "executor/plugin/settings_plugin.hpp"
+#include "executor/plugin/threaded_call.hpp"
+#include "executor/plugin/user_error.hpp"
+#include "executor/runtime/runtime.hpp"
+#include "executor/runtime/statement_runner.hpp"
+#include "parser/diagnostics/sql_error.hpp"
+
+#include <duckdb/parser/parser_extension.hpp>
+#include <duckdb/parser/statement/extension_statement.hpp>
+
+namespace stoker {
+
+namespace {
+
+struct ParsedStatement {
+    ast::Statement statement;
+    std::shared_ptr<const std::string> script;
+    ScriptStatement place;
+};
+
+//! Carries the statement from the parser to the binder, and from there to each execution.
+struct Carrier final : duckdb::ParserExtensionParseData, duckdb::TableFunctionInfo {
+    explicit Carrier(std::shared_ptr<const ParsedStatement> parsed) : parsed(std::move(parsed)) {}
+
+    duckdb::unique_ptr<duckdb::ParserExtensionParseData> Copy() const override {
+        return duckdb::make_uniq<Carrier>(parsed);
+    }
+    std::string ToString() const override { return std::string(parsed->place.TextIn(*parsed->script)); }
+
+    std::shared_ptr<const ParsedStatement> parsed;
+};
+
+struct BoundStatement final : duckdb::TableFunctionData {
+    std::shared_ptr<const ParsedStatement> parsed;
+};
+
+struct Execution final : duckdb::GlobalTableFunctionState {
+    std::shared_ptr<Runtime> runtime;
+    StatementContext context;
+    std::optional<std::string> chosen_group;
+    size_t next_row = 0;
+    std::optional<ThreadedCall> call;
+};
+
+duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext &, duckdb::TableFunctionBindInput &input,
+                                              duckdb::vector<duckdb::LogicalType> &types,
+                                              duckdb::vector<std::string> &names) {
+    auto bound = duckdb::make_uniq<BoundStatement>();
+    bound->parsed = static_cast<const Carrier &>(*input.info).parsed;
+    const auto columns = ResultColumns(bound->parsed->statement);
+    // DuckDB's own statements without rows have this column too.
+    for (const auto &column : columns.empty() ? std::vector<ResultColumn>{{"Success", "BOOLEAN"}} : columns) {
+        names.push_back(column.name);
+        types.emplace_back(duckdb::TransformStringToLogicalTypeId(column.type));
+    }
+    return bound;
+}
+
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Prepare(duckdb::ClientContext &,
+                                                             duckdb::TableFunctionInitInput &) {
+    return duckdb::make_uniq<Execution>();
+}
+
+void Start(duckdb::ClientContext &context, const std::shared_ptr<const ParsedStatement> &parsed, Execution &execution) {
+    if (!context.transaction.IsAutoCommit() && ChangesSomething(parsed->statement)) {
+        throw SqlError(SourceSpan{0, 1}, "this statement cannot run inside a transaction, since it could not be rolled "
+                                         "back with it. COMMIT or ROLLBACK first");
+    }
+    execution.runtime = RuntimeOf(context);
+    execution.context.session = ReadSession(context);
+    execution.call.emplace(execution.runtime->Stopping(), [&execution, parsed](std::stop_token stop) {
+        execution.context.stop = std::move(stop);
+        execution.chosen_group = RunStatement(*execution.runtime, parsed->statement, execution.context);
+    });
+}
+
+void EmitRows(duckdb::ClientContext &context, Execution &execution, duckdb::DataChunk &output) {
+    const auto &rows = execution.context.rows;
+    duckdb::idx_t count = 0;
+    for (; count < STANDARD_VECTOR_SIZE && execution.next_row < rows.size(); count++) {
+        const auto &row = rows[execution.next_row++];
+        for (duckdb::idx_t column = 0; column < output.ColumnCount(); column++) {
+            const auto value = row.at(column) ? duckdb::Value(*row[column]) : duckdb::Value();
+            output.SetValue(column, count, value.CastAs(context, output.data[column].GetType()));
+        }
+    }
+    output.SetCardinality(count);
+}
+
+void Execute(duckdb::ClientContext &context, duckdb::TableFunctionInput &input, duckdb::DataChunk &output) {
+    const auto &parsed = input.bind_data->Cast<BoundStatement>().parsed;
+    auto &execution = input.global_state->Cast<Execution>();
+    try {
+        if (!execution.call) {
+            Start(context, parsed, execution);
+        }
+        if (!execution.call->Await(context, input)) {
+            return;
+        }
+        if (const auto group = std::exchange(execution.chosen_group, std::nullopt)) {
+            EnterGroup(context, *group);
+        }
+        EmitRows(context, execution, output);
+    } catch (const std::exception &error) {
+        ThrowForUser(error, *parsed->script, parsed->place.offset);
+    }
+}
+
+double Progress(duckdb::ClientContext &, const duckdb::FunctionData *, const duckdb::GlobalTableFunctionState *state) {
+    return std::max(0.0, 100 * state->Cast<Execution>().context.progress);
+}
+
+duckdb::ParserExtensionPlanResult PlanCall(duckdb::ParserExtensionInfo *, duckdb::ClientContext &,
+                                           duckdb::unique_ptr<duckdb::ParserExtensionParseData> data) {
+    const auto &parsed = static_cast<const Carrier &>(*data).parsed;
+    duckdb::ParserExtensionPlanResult result;
+    result.function = duckdb::TableFunction("stoker_statement", {}, Execute, Bind, Prepare);
+    result.function.table_scan_progress = Progress;
+    result.function.function_info = duckdb::make_shared_ptr<Carrier>(parsed);
+    if (!ResultColumns(parsed->statement).empty()) {
+        result.return_type = duckdb::StatementReturnType::QUERY_RESULT;
+    }
+    return result;
+}
+
+} // namespace
+
+duckdb::unique_ptr<duckdb::SQLStatement>
+WrapStatement(ast::Statement statement, std::shared_ptr<const std::string> script, const ScriptStatement &place) {
+    duckdb::ParserExtension extension;
+    extension.plan_function = PlanCall;
+    auto carrier = duckdb::make_uniq<Carrier>(
+        std::make_shared<ParsedStatement>(ParsedStatement{std::move(statement), std::move(script), place}));
+    auto text = carrier->ToString();
+    auto wrapped = duckdb::make_uniq<duckdb::ExtensionStatement>(extension, std::move(carrier));
+    wrapped->stmt_length = text.size();
+    wrapped->query = std::move(text);
+    return wrapped;
+}
+
+} // namespace stoker

@@ -1,0 +1,244 @@
+#include "executor/runtime/runtime.hpp"
+
+#include "catalog/group_definition.hpp"
+#include "executor/cache/group_caches.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/host/databases.hpp"
+#include "executor/host/errors.hpp"
+#include "executor/host/lake/lake_feed.hpp"
+#include "executor/host/store/store.hpp"
+#include "executor/lookup/lookup_service.hpp"
+#include "executor/runtime/duties.hpp"
+#include "executor/runtime/locations.hpp"
+#include "executor/runtime/pool_reconciler.hpp"
+#include "executor/runtime/pool_reports.hpp"
+#include "executor/runtime/runtime_options.hpp"
+#include "executor/scheduler/clock.hpp"
+#include "executor/scheduler/scheduler.hpp"
+#include "executor/views/view_service.hpp"
+#include "executor/warmup/warm_up_service.hpp"
+#include "parser/diagnostics/sql_error.hpp"
+#include "parser/diagnostics/sql_text.hpp"
+
+#include <condition_variable>
+#include <numeric>
+#include <thread>
+
+namespace stoker {
+
+namespace {
+
+//! How long users' queries wait for a store that does not answer.
+constexpr std::chrono::seconds START_PATIENCE{10};
+constexpr std::chrono::seconds TICK_INTERVAL{1};
+
+} // namespace
+
+struct Runtime::Parts {
+    Parts(duckdb::DatabaseInstance &database, const RuntimeOptions &options)
+        : options(options), location(database, options.store), directory(database, location, options.cache_directory),
+          connections(database), scheduler(*options.clock, MarkBackgroundThread), caches(directory.Folder("groups")),
+          feed(connections, *options.settings),
+          databases(connections, feed, location.is_shared ? "" : location.database),
+          store(connections, location.database, location.is_shared,
+                [this](const auto &before, const auto &after) { Reconcile(before, after); }),
+          cluster(MakeCluster()),
+          services{*options.clock, scheduler, connections, databases,         store,
+                   *cluster,       feed,      caches,      *options.settings, directory.Folder("lookup")},
+          pool_reporter(services), views(services), warm_up(services), lookups(services),
+          session_groups(options.groups) {}
+
+    std::unique_ptr<ClusterMember> MakeCluster() {
+        const bool is_worker = options.is_worker.value_or(!location.is_shared);
+        if (!location.is_shared) {
+            return MakePrivateCluster(is_worker, [this] { return options.clock->Now(); });
+        }
+        return MakeSharedCluster(connections.Database(), location.database, is_worker, [this](const std::string &pool) {
+            return std::ranges::any_of(scheduler.Pools(), [&](const PoolStatus &status) {
+                return status.running > 0 && EqualsIgnoringCase(status.name, pool);
+            });
+        });
+    }
+
+    void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
+        ReconcilePools(before, after, scheduler);
+        if (before.pools != after.pools || before.groups != after.groups) {
+            const std::scoped_lock lock(duties_mutex);
+            cluster->SetDuties(DutiesOf(after, session_groups));
+        }
+        warm_up.Reconcile(before, after);
+        lookups.Reconcile(before, after);
+        views.Reconcile(before, after);
+    }
+
+    void Reload(const std::stop_token &stop) {
+        try {
+            store.Reload(stop);
+        } catch (const std::exception &error) {
+            const std::scoped_lock lock(error_mutex);
+            store_error = IsInterrupt(error) ? store_error : ErrorText(error);
+            throw;
+        }
+        is_loaded = true;
+        const std::scoped_lock lock(error_mutex);
+        store_error.reset();
+    }
+
+    void Tick(const std::stop_token &stop) {
+        try {
+            Reload(stop);
+        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): Reload has kept it for StoreError.
+        }
+        // A store that was never read may be of a newer format, and must be left untouched.
+        if (is_loaded) {
+            cluster->Tick(stop);
+        }
+    }
+
+    //! Reads the store once, and goes on following it if others can change it.
+    void FollowStore() {
+        MarkBackgroundThread();
+        if (options.predecessor_gone.valid()) {
+            options.predecessor_gone.wait();
+        }
+        const auto stop = stopping.get_token();
+        Tick(stop);
+        start.set_value();
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any alarm;
+        while (location.is_shared &&
+               !alarm.wait_for(lock, stop, TICK_INTERVAL, [&] { return stop.stop_requested(); })) {
+            Tick(stop);
+        }
+    }
+
+    const RuntimeOptions options;
+    const StoreLocation location;
+    const CacheDirectory directory;
+    Connections connections;
+    Scheduler scheduler;
+    GroupCaches caches;
+    LakeFeed feed;
+    Databases databases;
+    Store store;
+    const std::unique_ptr<ClusterMember> cluster;
+    const ServiceContext services;
+    PoolReporter pool_reporter;
+    ViewService views;
+    WarmUpService warm_up;
+    LookupService lookups;
+
+    std::mutex duties_mutex;
+    std::vector<std::string> session_groups;
+    std::mutex error_mutex;
+    std::optional<std::string> store_error;
+    std::atomic<bool> is_loaded{false};
+
+    std::promise<void> start;
+    const std::shared_future<void> started = start.get_future();
+    const std::chrono::steady_clock::time_point start_deadline = std::chrono::steady_clock::now() + START_PATIENCE;
+    std::stop_source stopping;
+    std::once_flag stopped;
+    std::thread follower;
+};
+
+Runtime::Runtime(duckdb::DatabaseInstance &database, const RuntimeOptions &options)
+    : parts(std::make_unique<Parts>(database, options)) {
+    SettingsChanged();
+    parts->follower = std::thread(&Parts::FollowStore, parts.get());
+}
+
+Runtime::~Runtime() {
+    Stop();
+}
+
+const ServiceContext &Runtime::Services() const {
+    return parts->services;
+}
+
+std::shared_ptr<const CatalogSnapshot> Runtime::Catalog() const {
+    return parts->store.Current();
+}
+
+ViewService &Runtime::Views() {
+    return parts->views;
+}
+
+WarmUpService &Runtime::WarmUp() {
+    return parts->warm_up;
+}
+
+LookupService &Runtime::Lookups() {
+    return parts->lookups;
+}
+
+std::shared_ptr<BlockCache> Runtime::CacheOfGroup(const std::string &group) {
+    const auto catalog = Catalog();
+    const auto *definition = catalog->FindGroup(group);
+    return definition ? parts->caches.Find(definition->ActiveKey()) : nullptr;
+}
+
+void Runtime::WaitUntilStarted() const {
+    parts->started.wait_until(parts->start_deadline);
+}
+
+std::optional<std::string> Runtime::StoreError() const {
+    const std::scoped_lock lock(parts->error_mutex);
+    return parts->store_error ? parts->store_error : parts->cluster->Error();
+}
+
+bool Runtime::IsLoaded() const {
+    return parts->is_loaded;
+}
+
+void Runtime::SyncCatalog(const std::stop_token &stop) {
+    if (parts->location.is_shared || !parts->is_loaded) {
+        parts->Reload(stop);
+    }
+}
+
+void Runtime::WaitUntilIdle() {
+    const auto ended_tasks = [&] {
+        uint64_t count = 0;
+        for (const auto &pool : parts->scheduler.Pools()) {
+            count = std::accumulate(pool.ended.begin(), pool.ended.end(), count);
+        }
+        return count;
+    };
+    // Work that ends may have committed to a lake, and that commit may start more.
+    for (std::optional<uint64_t> ended; ended != ended_tasks();) {
+        ended = ended_tasks();
+        parts->feed.Sync(Stopping());
+        if (!parts->scheduler.WaitUntilIdle()) {
+            throw SqlError("the background work did not come to rest within a minute");
+        }
+    }
+}
+
+void Runtime::SettingsChanged() {
+    parts->scheduler.SetMaxRunningTasks(parts->options.settings->max_background_tasks);
+}
+
+void Runtime::SetSessionGroups(std::vector<std::string> groups) {
+    const std::scoped_lock lock(parts->duties_mutex);
+    parts->session_groups = std::move(groups);
+    parts->cluster->SetDuties(DutiesOf(*Catalog(), parts->session_groups));
+}
+
+void Runtime::Stop() {
+    std::call_once(parts->stopped, [&] {
+        parts->stopping.request_stop();
+        parts->connections.StopAll();
+        parts->follower.join();
+        parts->feed.Stop();
+        parts->scheduler.Shutdown();
+        parts->cluster->Leave();
+    });
+}
+
+std::stop_token Runtime::Stopping() const {
+    return parts->stopping.get_token();
+}
+
+} // namespace stoker
