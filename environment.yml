@@ -36,4 +36,3 @@ dependencies:
   # Test servers
   - minio-server
   - postgresql=18
-  - prometheus
