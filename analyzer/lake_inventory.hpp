@@ -32,7 +32,9 @@ public:
 
     //! In order of alias. The other calls take these lakes and their tables.
     virtual const std::vector<AttachedLake> &Lakes() = 0;
-    virtual TableSize SizeOf(const AttachedLake &lake, TableId table, const PartitionChoice &partition) = 0;
+    //! Of the files that are in any of `partitions`.
+    virtual TableSize SizeOf(const AttachedLake &lake, TableId table,
+                             const std::vector<PartitionChoice> &partitions) = 0;
     virtual PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) = 0;
 };
 

@@ -7,6 +7,8 @@
 namespace stoker {
 
 struct AnalysisContext;
+struct CatalogSnapshot;
+struct JobDefinition;
 struct Plan;
 
 void Analyze(const ast::WarmUpStatement &statement, const AnalysisContext &context, Plan &plan);
@@ -14,5 +16,8 @@ std::vector<ResultColumn> ResultColumns(const ast::WarmUpStatement &statement);
 std::string ShowQuery(const ast::ShowWarmUpJobs &show);
 //! Leaves out ended jobs, and those that a virtual group manages.
 std::vector<std::string> CreateJobsScript(const AnalysisContext &context);
+
+//! Throws if there is no such job.
+const JobDefinition &ResolveJob(const CatalogSnapshot &catalog, int64_t id, std::optional<SourceSpan> where = {});
 
 } // namespace stoker

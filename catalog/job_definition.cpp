@@ -16,6 +16,10 @@ std::string RulesSql(const TableFilter &filter) {
     for (const auto &pattern : filter.Includes()) {
         rules.push_back("INCLUDE " + QuoteString(pattern.ToString()));
     }
+    if (rules.empty() && !filter.Excludes().empty()) {
+        // Every INCLUDE was covered, but the statement needs one.
+        rules.push_back("INCLUDE " + QuoteString(filter.Excludes().front().ToString()));
+    }
     for (const auto &pattern : filter.Excludes()) {
         rules.push_back("EXCLUDE " + QuoteString(pattern.ToString()));
     }

@@ -23,9 +23,10 @@ size_t NextCharacter(std::string_view text, size_t position) {
     return position;
 }
 
-bool RunEndsInStar(std::string_view text, size_t position) {
-    const size_t end = text.find_first_not_of('?', position);
-    return end != NONE && text[end] == '*';
+bool RunEndsInStar(std::string_view text, size_t position, uint64_t &steps) {
+    const size_t end = std::min(text.find_first_not_of('?', position), text.size());
+    steps += end - position;
+    return text.substr(end).starts_with('*');
 }
 
 //! Takes one part off the front of `rest`, leaving the dot that follows it.
@@ -103,7 +104,7 @@ bool Glob::Consumes(std::string_view subject, bool subject_is_literal, uint64_t 
         } else if (has_more && text[ours] == '?' && (subject_is_literal || subject[theirs] != '*')) {
             ours++;
             theirs = NextCharacter(subject, theirs);
-        } else if (has_more && text[ours] == '?' && RunEndsInStar(text, ours)) {
+        } else if (has_more && text[ours] == '?' && RunEndsInStar(text, ours, steps)) {
             theirs++;
         } else if (has_more && text[ours] == subject[theirs]) {
             ours++;

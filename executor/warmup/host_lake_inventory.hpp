@@ -14,13 +14,13 @@ public:
     explicit HostLakeInventory(const ServiceContext &services, std::stop_token stop = {});
 
     const std::vector<AttachedLake> &Lakes() override;
-    TableSize SizeOf(const AttachedLake &lake, TableId table, const PartitionChoice &partition) override;
+    TableSize SizeOf(const AttachedLake &lake, TableId table, const std::vector<PartitionChoice> &partitions) override;
     PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) override;
 
 private:
     [[nodiscard]] const LakeTable &FilesOf(const AttachedLake &lake, TableId table) const;
 
-    const ServiceContext &services;
+    const ServiceContext services;
     const std::stop_token stop;
     LakeStates states;
     std::optional<std::vector<AttachedLake>> lakes;
