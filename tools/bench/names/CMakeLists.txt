@@ -1,0 +1,2 @@
+stoker_executable(stoker_bench_names stoker_pch_standard main.cpp)
+target_link_libraries(stoker_bench_names PRIVATE stoker_catalog)
