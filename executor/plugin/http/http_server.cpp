@@ -1,0 +1,167 @@
+#include "executor/plugin/http/http_server.hpp"
+
+#include "executor/host/connections.hpp"
+#include "executor/host/errors.hpp"
+#include "executor/plugin/http/metrics.hpp"
+#include "executor/plugin/http/page_files.hpp"
+#include "executor/plugin/http/status_json.hpp"
+#include "executor/runtime/runtime.hpp"
+#include "executor/warmup/warm_up_service.hpp"
+#include "parser/diagnostics/sql_error.hpp"
+
+#define CPPHTTPLIB_SEND_FLAGS MSG_NOSIGNAL
+#include <httplib.h>
+
+#include <charconv>
+#include <csignal>
+
+namespace stoker {
+
+namespace {
+
+constexpr size_t THREADS = 4;
+constexpr size_t MAX_WAITING_REQUESTS = 64;
+//! Closing the database waits for a silent client for this long.
+constexpr std::chrono::milliseconds SOCKET_TIMEOUT(500);
+constexpr size_t RUNS_PER_POOL = 300;
+
+constexpr const char *TEXT = "text/plain; charset=utf-8";
+constexpr const char *JSON = "application/json";
+
+//! httplib makes the whole process ignore SIGPIPE. That is the host's choice, and MSG_NOSIGNAL does without it.
+std::unique_ptr<httplib::Server> MakeServer() {
+    struct sigaction hosts_action{};
+    sigaction(SIGPIPE, nullptr, &hosts_action);
+    auto server = std::make_unique<httplib::Server>();
+    sigaction(SIGPIPE, &hosts_action, nullptr);
+    return server;
+}
+
+std::string Dump(const nlohmann::json &json) {
+    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+} // namespace
+
+HttpAddress HttpAddress::Parse(std::string_view text) {
+    HttpAddress address;
+    auto port = text;
+    if (const auto colon = text.rfind(':'); colon != std::string_view::npos) {
+        auto host = text.substr(0, colon);
+        port = text.substr(colon + 1);
+        if (host.starts_with('[') && host.ends_with(']')) {
+            host = host.substr(1, host.size() - 2);
+        } else if (host.find_first_of(":/") != std::string_view::npos) {
+            port = {};
+        }
+        if (!host.empty()) {
+            address.host = host;
+        }
+    }
+    const auto [end, error] = std::from_chars(port.data(), port.data() + port.size(), address.port);
+    if (error != std::errc() || end != port.data() + port.size() || address.port == 0) {
+        throw SqlError("stoker_http_address must be a port from 1 to 65535, with or without a host: '9464', "
+                       "'0.0.0.0:9464' or '[::1]:9464'");
+    }
+    return address;
+}
+
+struct HttpServer::Parts {
+    explicit Parts(Runtime &runtime) : runtime(runtime) {}
+
+    void Configure();
+    void AddRoutes();
+    void Route(const char *path, const char *content_type, std::function<std::string()> render);
+
+    Runtime &runtime;
+    std::stop_source closing;
+    std::unique_ptr<httplib::Server> server = MakeServer();
+    std::thread listener;
+};
+
+void HttpServer::Parts::Configure() {
+    server->new_task_queue = [] { return new httplib::ThreadPool(1, THREADS, MAX_WAITING_REQUESTS); };
+    // httplib's default, SO_REUSEPORT, would let two processes share a port and answer by turns.
+    server->set_socket_options([](socket_t socket) {
+        const int enabled = 1;
+        setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &enabled, sizeof(enabled));
+    });
+    server->set_keep_alive_max_count(1);
+    server->set_keep_alive_timeout(1);
+    server->set_read_timeout(SOCKET_TIMEOUT);
+    server->set_write_timeout(SOCKET_TIMEOUT);
+    server->set_default_headers({{"Cache-Control", "no-store"},
+                                 {"X-Content-Type-Options", "nosniff"},
+                                 {"Content-Security-Policy", "default-src 'self'; img-src data:"}});
+    server->set_pre_routing_handler([](const httplib::Request &request, httplib::Response &response) {
+        if (request.method == "GET" || request.method == "HEAD") {
+            return httplib::Server::HandlerResponse::Unhandled;
+        }
+        response.status = httplib::MethodNotAllowed_405;
+        response.set_header("Allow", "GET, HEAD");
+        return httplib::Server::HandlerResponse::Handled;
+    });
+}
+
+void HttpServer::Parts::Route(const char *path, const char *content_type, std::function<std::string()> render) {
+    server->Get(path,
+                [content_type, render = std::move(render)](const httplib::Request &, httplib::Response &response) {
+                    MarkBackgroundThread();
+                    try {
+                        response.set_content(render(), content_type);
+                    } catch (const std::exception &error) {
+                        response.status = httplib::ServiceUnavailable_503;
+                        response.set_content(ErrorText(error) + "\n", TEXT);
+                    }
+                });
+}
+
+void HttpServer::Parts::AddRoutes() {
+    const auto stop = closing.get_token();
+    Route("/", "text/html; charset=utf-8", [] { return std::string(STATUS_HTML); });
+    Route("/status.css", "text/css; charset=utf-8", [] { return std::string(STATUS_CSS); });
+    Route("/status.js", "text/javascript; charset=utf-8", [] { return std::string(STATUS_JS); });
+    Route("/api/status", JSON, [this, stop] {
+        const auto &services = runtime.Services();
+        const auto running = ReadQueue(services, stop, 0);
+        const auto history = ReadHistory(services, stop, RUNS_PER_POOL);
+        return Dump(PageJson(ReadStatus(runtime, stop), running, history));
+    });
+    Route("/api/warmup_event_driven_stats", JSON,
+          [this, stop] { return Dump(EventDrivenStatsJson(runtime.WarmUp().Status(stop))); });
+    Route("/metrics", "text/plain; version=0.0.4; charset=utf-8",
+          [this, stop] { return RenderMetrics(ReadStatus(runtime, stop)); });
+    Route("/ready", TEXT, [this] {
+        if (const auto reason = WhyNotReady(runtime); !reason.empty()) {
+            throw SqlError("not ready: {}", reason);
+        }
+        return "ready\n";
+    });
+}
+
+HttpServer::HttpServer(const HttpAddress &address, Runtime &runtime) : parts(std::make_unique<Parts>(runtime)) {
+    parts->Configure();
+    parts->AddRoutes();
+    if (!parts->server->bind_to_port(address.host, address.port)) {
+        throw SqlError("cannot listen on port {} of {}. Check that the port is free and that the host is this machine",
+                       address.port, address.host);
+    }
+    parts->listener = std::thread([&server = *parts->server] {
+        try {
+            server.listen_after_bind();
+        } catch (const std::exception &) {
+            // The process is out of threads or memory. Losing the endpoints is better than ending the host.
+            server.decommission();
+        }
+    });
+    // Until then, stop() would have no effect.
+    parts->server->wait_until_ready();
+}
+
+HttpServer::~HttpServer() {
+    parts->closing.request_stop();
+    parts->server->stop();
+    parts->listener.join();
+}
+
+} // namespace stoker
