@@ -1,6 +1,7 @@
 #include "executor/host/host_table_resolver.hpp"
 
 #include "executor/host/databases.hpp"
+#include "executor/host/lake/lake_feed.hpp"
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
@@ -53,9 +54,9 @@ std::vector<std::string> DatabaseAliases(duckdb::ClientContext &context) {
 
 } // namespace
 
-HostTableResolver::HostTableResolver(Connections &connections, const Databases &databases, const SessionInfo &session,
-                                     std::stop_token stop)
-    : connection(connections.Open(std::move(stop))), databases(databases), session(session) {
+HostTableResolver::HostTableResolver(Connections &connections, const Databases &databases, LakeFeed &feed,
+                                     const SessionInfo &session, std::stop_token stop)
+    : connection(connections.Open(stop)), databases(databases), feed(feed), session(session), stop(std::move(stop)) {
     connection.Adopt(session);
 }
 
@@ -133,6 +134,12 @@ TableRef HostTableResolver::PlaceTable(const NameParts &name) {
 std::string HostTableResolver::SuggestTable(const NameParts &name) {
     std::vector<std::string> names;
     for (const auto &candidate : Candidates(name)) {
+        if (const auto lake_id = LakeIdIn(candidate.database_id); !lake_id.empty()) {
+            if (const auto lake = feed.Sync(std::string(lake_id), stop)) {
+                lake->names.Scan({candidate.schema, true}, [&](const LakeName &entry) { names.push_back(entry.name); });
+            }
+            continue;
+        }
         connection.WithContext([&](duckdb::ClientContext &context) {
             if (auto schema = FindSchema(context, candidate)) {
                 schema->Scan(context, duckdb::CatalogType::TABLE_ENTRY,

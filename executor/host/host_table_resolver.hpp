@@ -6,11 +6,12 @@
 namespace stoker {
 
 class Databases;
+class LakeFeed;
 
 //! Asks DuckDB's catalogs, with the session's search path.
 class HostTableResolver final : public TableResolver {
 public:
-    HostTableResolver(Connections &connections, const Databases &databases, const SessionInfo &session,
+    HostTableResolver(Connections &connections, const Databases &databases, LakeFeed &feed, const SessionInfo &session,
                       std::stop_token stop);
 
     std::optional<TableInfo> FindTable(const NameParts &name) override;
@@ -26,7 +27,9 @@ private:
 
     BackgroundConnection connection;
     const Databases &databases;
+    LakeFeed &feed;
     const SessionInfo &session;
+    const std::stop_token stop;
 };
 
 } // namespace stoker

@@ -71,8 +71,8 @@ std::string StoredDataPath(BackgroundConnection &connection, const LakeMetadata 
     return rows->RowCount() > 0 ? rows->GetValue(0, 0).ToString() : "";
 }
 
-LakeIdentity FindMetadata(BackgroundConnection &connection, const LakeAttachment &lake) {
-    std::optional<LakeIdentity> likeliest;
+IdentifiedLake FindMetadata(BackgroundConnection &connection, const LakeAttachment &lake) {
+    std::optional<IdentifiedLake> likeliest;
     for (const auto &[database, type] : Candidates(*connection.Native().context->db, lake)) {
         const auto kind = type == "postgres" ? MetadataKind::POSTGRES
                           : type == "sqlite" ? MetadataKind::SQLITE
@@ -82,7 +82,7 @@ LakeIdentity FindMetadata(BackgroundConnection &connection, const LakeAttachment
             return !lake.metadata_schema.empty() && !EqualsIgnoringCase(schema, lake.metadata_schema);
         });
         for (const auto &schema : schemas) {
-            LakeIdentity found{{}, {kind, database, schema}, type == "duckdb"};
+            IdentifiedLake found{{}, {kind, database, schema}, type == "duckdb"};
             if (StoredDataPath(connection, found.metadata) == lake.data_path) {
                 return found;
             }
@@ -116,7 +116,7 @@ std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &databa
     return lakes;
 }
 
-LakeIdentity IdentifyLake(BackgroundConnection &connection, const LakeAttachment &lake) {
+IdentifiedLake IdentifyLake(BackgroundConnection &connection, const LakeAttachment &lake) {
     auto identity = FindMetadata(connection, lake);
     if (const auto id = ReadLakeId(connection, identity.metadata)) {
         identity.id = *id;

@@ -30,7 +30,7 @@ struct LakeAttachment {
 //! Runs no SQL.
 std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &database);
 
-struct LakeIdentity {
+struct IdentifiedLake {
     std::string id;
     LakeMetadata metadata;
     //! The metadata is a DuckDB database, which no other process can write while we have it open.
@@ -38,6 +38,6 @@ struct LakeIdentity {
 };
 
 //! Finds the lake's metadata and reads its id. Throws if it cannot.
-LakeIdentity IdentifyLake(BackgroundConnection &connection, const LakeAttachment &lake);
+IdentifiedLake IdentifyLake(BackgroundConnection &connection, const LakeAttachment &lake);
 
 } // namespace stoker

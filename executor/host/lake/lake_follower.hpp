@@ -65,7 +65,7 @@ private:
     mutable std::mutex mutex;
     std::condition_variable_any changed;
     LakeAttachment attachment;
-    std::optional<LakeIdentity> identity;
+    std::optional<IdentifiedLake> identity;
     std::shared_ptr<const LakeState> state;
     std::string error;
     uint64_t requested = 0;

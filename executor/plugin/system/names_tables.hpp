@@ -6,7 +6,7 @@ class ExtensionLoader;
 
 namespace stoker {
 
-//! Adds `system.lake_tables`.
+//! Adds `system.lakes`, `system.lake_tables` and `system.lake_files`.
 void RegisterNamesTables(duckdb::ExtensionLoader &loader);
 
 } // namespace stoker
