@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <duckdb.hpp>
 
+#include <span>
+
 namespace stoker::shell {
 namespace {
 
@@ -29,6 +31,9 @@ void AddOptions(CLI::App &app, Arguments &arguments) {
         settings[setting.substr(0, equals)] = setting.substr(equals + 1);
     });
     app.add_flag_callback("--readonly", [&] { settings["access_mode"] = "read_only"; }, "Open the database read-only");
+    app.add_flag_callback(
+        "--unsigned", [&] { settings["allow_unsigned_extensions"] = "true"; },
+        "Allow extensions that DuckDB has not signed");
 
     const auto mode_flag = [&](const char *name, OutputMode mode, const char *summary) {
         return app.add_flag_callback(name, [&arguments, mode] { arguments.mode = mode; }, summary);
@@ -36,6 +41,17 @@ void AddOptions(CLI::App &app, Arguments &arguments) {
     auto *csv = mode_flag("--csv", OutputMode::CSV, "Print results as CSV");
     auto *json = mode_flag("--json", OutputMode::JSON, "Print each result as a JSON array")->excludes(csv);
     mode_flag("--line", OutputMode::LINE, "Print one field a line")->excludes(csv, json);
+}
+
+//! DuckDB's CLI spells long options with one dash, and `-csv` must not be taken for `-c sv`. CLI11 wants them reversed.
+std::vector<std::string> WithLongOptions(const CLI::App &app, std::span<char *> words) {
+    std::vector<std::string> reversed(words.rbegin(), words.rend());
+    for (auto &word : reversed) {
+        if (word.size() > 2 && word[0] == '-' && word[1] != '-' && app.get_option_no_throw('-' + word)) {
+            word.insert(0, "-");
+        }
+    }
+    return reversed;
 }
 
 } // namespace
@@ -52,7 +68,7 @@ std::variant<Arguments, int> ParseArguments(int count, char **words) {
     serve->footer("Each failure and recovery is logged on standard error.");
     AddOptions(*serve, arguments);
     try {
-        app.parse(count, words);
+        app.parse(WithLongOptions(app, {words + 1, words + count}));
     } catch (const CLI::ParseError &error) {
         return app.exit(error) == 0 ? EXIT_SUCCESS : USAGE_STATUS;
     }

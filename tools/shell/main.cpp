@@ -1,4 +1,5 @@
 #include "tools/shell/arguments.hpp"
+#include "tools/shell/environment_function.hpp"
 #include "tools/shell/line_editor.hpp"
 #include "tools/shell/progress_bar.hpp"
 #include "tools/shell/repl.hpp"
@@ -32,11 +33,13 @@ int Run(const Arguments &arguments) {
     }
     Engine engine(arguments.engine);
     auto connection = engine.Connect();
+    RegisterGetenv(connection);
     const Signals signals(connection);
     Shell shell(connection, arguments.mode);
     if (IsTerminal(stderr) && !arguments.serve) {
         ShowProgress(*connection.Native().context);
     }
+    auto server = arguments.serve ? std::make_optional<Server>(connection) : std::nullopt;
 
     auto outcome = Outcome::DONE;
     if (prompts) {
@@ -44,8 +47,8 @@ int Run(const Arguments &arguments) {
     } else {
         outcome = reads_input ? shell.RunStream(stdin, "<stdin>") : RunScripts(shell, arguments.scripts);
     }
-    if (arguments.serve && outcome == Outcome::DONE) {
-        Serve(connection);
+    if (server && outcome == Outcome::DONE) {
+        server->Run();
     }
     if (const int signal = Signals::Pending()) {
         return arguments.serve ? EXIT_SUCCESS : SIGNAL_STATUS + signal;

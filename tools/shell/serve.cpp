@@ -1,5 +1,9 @@
 #include "tools/shell/serve.hpp"
 
+#include "executor/host/lake/lake_feed.hpp"
+#include "executor/plugin/plugin.hpp"
+#include "executor/runtime/runtime.hpp"
+#include "executor/scheduler/scheduler.hpp"
 #include "tools/shell/signals.hpp"
 #include "tools/shell/terminal.hpp"
 
@@ -11,15 +15,7 @@
 namespace stoker::shell {
 namespace {
 
-constexpr std::chrono::milliseconds CHECK_INTERVAL{500};
-
-//! Each gives the subjects that are failing now, with their errors.
-constexpr std::array FAILURE_QUERIES{
-    "SELECT concat_ws('.', 'view ' || database, schema, view), exception FROM system.view_refreshes WHERE exception <> "
-    "''",
-    "SELECT 'warm-up job ' || job_id, err_msg FROM system.warm_up_jobs WHERE err_msg <> '' AND status <> 'CANCELLED'",
-    "SELECT 'lookup index on ' || table_name, error FROM system.lookup_indexes WHERE error <> ''",
-};
+constexpr std::chrono::milliseconds CHECK_INTERVAL{250};
 
 void Log(std::string_view level, std::string text) {
     std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' '; }, ' ');
@@ -27,65 +23,69 @@ void Log(std::string_view level, std::string text) {
     PrintDiagnostic(fmt::format("{:%FT%TZ} {:5} {}\n", now, level, text));
 }
 
-//! Logs how one query's answer differs from its last.
-class FailureWatch {
-public:
-    explicit FailureWatch(const char *query) : query(query) {}
+} // namespace
 
-    void Check(Connection &connection) {
-        auto failures = Read(connection);
-        if (Signals::Pending() != 0) {
-            return;
-        }
-        for (const auto &[subject, error] : failures) {
-            if (const auto last = known.find(subject); last == known.end() || last->second != error) {
-                Log("ERROR", fmt::format("{} failed: {}", subject, error));
-            }
-        }
-        for (const auto &subject : known | std::views::keys) {
-            if (!failures.contains(subject)) {
+//! Thread-safe. An error that only repeats itself is logged once.
+class FailureLog {
+public:
+    //! An empty error says that the subject is well.
+    void Note(const std::string &subject, const std::string &error) {
+        const std::scoped_lock lock(mutex);
+        if (error.empty()) {
+            if (failing.erase(subject) > 0) {
                 Log("INFO", fmt::format("{} recovered", subject));
             }
+        } else if (std::exchange(failing[subject], error) != error) {
+            Log("ERROR", fmt::format("{} failed: {}", subject, error));
         }
-        known = std::move(failures);
+    }
+
+    void Note(const TaskRecord &task) {
+        if (task.outcome != TaskOutcome::CANCELLED) {
+            Note(task.target.empty() ? task.kind : fmt::format("{} of {}", task.kind, task.target), task.error);
+        }
     }
 
 private:
-    using Failures = std::map<std::string, std::string>;
-
-    Failures Read(Connection &connection) const {
-        try {
-            Failures failures;
-            for (const auto &row : connection.Query(query).rows) {
-                failures.emplace(row[0].value_or(""), row[1].value_or(""));
-            }
-            return failures;
-        } catch (const Error &error) {
-            // What was failing is not known to have recovered.
-            auto failures = known;
-            failures["reading the status"] = error.what();
-            return failures;
-        }
-    }
-
-    const char *query;
-    Failures known;
+    std::mutex mutex;
+    std::map<std::string, std::string> failing;
 };
 
-} // namespace
+Server::Server(Connection &connection) : connection(connection), failures(std::make_shared<FailureLog>()) {
+    WatchRuntimes(*connection.Native().context->db, [log = failures](Runtime &runtime) {
+        runtime.Services().scheduler.SetListener([log](const TaskRecord &task) { log->Note(task); });
+    });
+}
 
-void Serve(Connection &connection) {
+void Server::Run() {
     if (!connection.Native().IsAutoCommit()) {
         throw Error("the script leaves a transaction open. End it with COMMIT");
     }
-    std::vector<FailureWatch> watches(FAILURE_QUERIES.begin(), FAILURE_QUERIES.end());
     Log("INFO", fmt::format("stoker {} is serving", Engine::Version()));
     do {
-        for (auto &watch : watches) {
-            watch.Check(connection);
-        }
+        CheckStoreAndLakes();
     } while (!Signals::Wait(CHECK_INTERVAL));
     Log("INFO", fmt::format("stopping on SIG{}", sigabbrev_np(Signals::Pending())));
+}
+
+void Server::CheckStoreAndLakes() {
+    const auto runtime = FindRuntime(*connection.Native().context->db);
+    if (!runtime) {
+        return;
+    }
+    failures->Note("the store", runtime->StoreError().value_or(""));
+
+    const auto &feed = runtime->Services().feed;
+    std::map<std::string, std::string> errors;
+    for (const auto &[id, lake] : feed.States()) {
+        errors[lake->alias] = lake->error;
+    }
+    for (const auto &failure : feed.Failures()) {
+        errors[failure.alias] = failure.error;
+    }
+    for (const auto &[alias, error] : errors) {
+        failures->Note("reading the lake " + alias, error);
+    }
 }
 
 } // namespace stoker::shell
