@@ -1,0 +1,39 @@
+# An installed tree can be moved, and needs nothing from the build tree or the conda environment.
+# Components: `runtime` (the shell and the extension), `duckdb_extensions`, and `development` (the C++ library).
+include(CMakePackageConfigHelpers)
+set(STOKER_LIBRARIES lib/stoker)
+set(STOKER_SHELL_LIBRARIES lib/stoker/shell)
+
+add_library(stoker_library SHARED "${PROJECT_BINARY_DIR}/empty.cpp")
+target_link_libraries(stoker_library PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,stoker_plugin>")
+target_link_options(stoker_library PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map"
+                                           -Wl,--no-undefined)
+target_compile_features(stoker_library INTERFACE cxx_std_20)
+
+# A conda compiler adds its own environment to every run path.
+set_target_properties(stoker_library PROPERTIES OUTPUT_NAME stoker EXPORT_NAME stoker INSTALL_RPATH "$ORIGIN"
+                                                INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+set_target_properties(stoker PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON
+                      INSTALL_RPATH "$ORIGIN/../${STOKER_LIBRARIES};$ORIGIN/../${STOKER_SHELL_LIBRARIES}")
+
+install(TARGETS stoker DESTINATION bin COMPONENT runtime)
+# As a plain file, because `--strip` would cut off its footer.
+install(FILES $<TARGET_FILE:stoker_extension> "${DUCKDB_ROOT}/lib/libduckdb.so" DESTINATION ${STOKER_LIBRARIES}
+        COMPONENT runtime)
+configure_file(cmake/finish_install.cmake.in finish_install.cmake @ONLY)
+install(SCRIPT "${PROJECT_BINARY_DIR}/finish_install.cmake" COMPONENT runtime)
+install(FILES LICENSE DESTINATION share/doc/stoker COMPONENT runtime)
+install(FILES "${DUCKDB_ROOT}/LICENSE" DESTINATION share/doc/stoker RENAME LICENSE.duckdb COMPONENT runtime OPTIONAL)
+
+install(DIRECTORY "${DUCKDB_ROOT}/extensions/" DESTINATION ${STOKER_LIBRARIES}/extensions COMPONENT duckdb_extensions
+        OPTIONAL)
+
+install(TARGETS stoker_library EXPORT StokerTargets DESTINATION ${STOKER_LIBRARIES} COMPONENT development
+        INCLUDES DESTINATION include)
+install(FILES executor/plugin/engine.hpp DESTINATION include/stoker COMPONENT development)
+install(DIRECTORY "${DUCKDB_ROOT}/include/" DESTINATION include/stoker/duckdb COMPONENT development MESSAGE_NEVER)
+install(EXPORT StokerTargets NAMESPACE Stoker:: DESTINATION lib/cmake/Stoker COMPONENT development)
+configure_package_config_file(cmake/StokerConfig.cmake.in StokerConfig.cmake INSTALL_DESTINATION lib/cmake/Stoker)
+write_basic_package_version_file(StokerConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/StokerConfig.cmake" "${PROJECT_BINARY_DIR}/StokerConfigVersion.cmake"
+        DESTINATION lib/cmake/Stoker COMPONENT development)

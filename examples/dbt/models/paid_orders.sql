@@ -1,0 +1,1 @@
+SELECT id, day, amount FROM {{ ref('orders') }} WHERE status = 'paid'

@@ -1,0 +1,11 @@
+shop:
+  target: local
+  outputs:
+    local:
+      type: duckdb
+      path: shop.duckdb
+      plugins:
+        - module: stoker.dbt
+      attach:
+        - path: ducklake:shop.ducklake
+          alias: lake

@@ -1,0 +1,16 @@
+"""A dbt-duckdb plugin that loads Stoker. Name it in a profile: `plugins: [{module: stoker.dbt}]`."""
+
+from typing import Any
+
+import duckdb
+from dbt.adapters.duckdb.plugins import BasePlugin  # type: ignore[import-not-found]
+
+from . import _ALLOW_UNSIGNED, load
+
+
+class Plugin(BasePlugin):  # type: ignore[misc]
+    def update_connection_config(self, creds: Any, config: dict[str, Any]) -> None:
+        config[_ALLOW_UNSIGNED] = True
+
+    def configure_connection(self, conn: duckdb.DuckDBPyConnection) -> None:
+        load(conn)
