@@ -24,7 +24,7 @@ stoker_layer(warmup executor/warmup USES scheduler cache host DUCKDB)
 stoker_layer(views executor/views USES scheduler host DUCKDB)
 stoker_layer(lookup executor/lookup USES scheduler cache host DUCKDB SUBFOLDERS index planner)
 stoker_layer(runtime executor/runtime USES warmup views lookup DUCKDB)
-stoker_layer(plugin executor/plugin USES runtime DUCKDB SUBFOLDERS http system)
+stoker_layer(plugin executor/plugin USES runtime DUCKDB SUBFOLDERS files http system)
 include(cmake/status_page.cmake)
 include(cmake/extension.cmake)
 

@@ -14,7 +14,7 @@
 namespace stoker {
 
 class CacheSpace;
-class CachedFile;
+class SharedFiles;
 
 //! One compute group's disk cache: a directory with a hard cap. Read through it with a CachedFile.
 //!
@@ -31,18 +31,24 @@ public:
     //! The owner evicts before it returns.
     void SetCapacity(uint64_t capacity_bytes);
 
-    //! The owner's first call of either reads every cached file's header.
+    //! In the owner, the first call that needs the totals reads every cached file's header. Queries do not wait for it.
     [[nodiscard]] CacheStats Stats();
-    //! What can be stored without evicting any but replaced files. Compare it with DiskBytes().
+    //! The cap, less what the directory itself takes. Compare it with DiskBytes().
+    [[nodiscard]] uint64_t UsableBytes() const;
+    //! The part of that which can be filled without evicting any but replaced files.
     [[nodiscard]] uint64_t FreeBytes();
     //! How much of the cap a whole file takes.
     [[nodiscard]] static uint64_t DiskBytes(const FileKey &file);
     //! Asks the disk, so it is true after a wipe too. Equals the file's size when it is warm.
     [[nodiscard]] uint64_t CachedBytes(const FileKey &file);
-    //! The lake files that queries of any process have read, most and latest first, until their DiskBytes() would pass
+    //! The key of the lake file at `path`, if any of it is cached.
+    [[nodiscard]] std::optional<FileKey> FindLakeFile(const std::string &path);
+    //! The lake files that queries of any process have read, most and latest first, as far as their DiskBytes() fit in
     //! `limit_bytes`. Reads every cached file's header.
     [[nodiscard]] std::vector<FileKey> HottestFiles(uint64_t limit_bytes);
 
+    //! Treats what is cached of these as just warmed.
+    void Protect(std::span<const FileKey> files);
     //! These have left their lake. They are evicted first.
     void MarkReplaced(std::span<const FileKey> files);
     void Drop(std::span<const FileKey> files);
@@ -50,7 +56,7 @@ public:
 
     //! While this stays equal, all that was warmed is still here, across restarts and processes too. It changes when
     //! warmed blocks of a file that is not replaced are evicted, dropped, found damaged or wiped: then ask
-    //! CachedBytes() what is left. It is 0 while there is no directory. Costs two system calls.
+    //! CachedBytes() what is left. It is 0 while there is no directory. Cheap.
     [[nodiscard]] uint64_t Epoch();
 
     //! A few bytes kept in the directory, such as a cursor, which therefore go when it is wiped.
@@ -62,7 +68,8 @@ private:
     friend class CachedFile;
     friend class GroupCaches;
 
-    std::shared_ptr<CacheSpace> space;
+    const std::shared_ptr<CacheSpace> space;
+    const std::shared_ptr<SharedFiles> open_files;
 };
 
 } // namespace stoker

@@ -1,5 +1,6 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/lake/lake_feed.hpp"
+#include "executor/plugin/cache_plugin.hpp"
 #include "executor/plugin/names_plugin.hpp"
 #include "executor/plugin/parser_plugin.hpp"
 #include "executor/plugin/plugin.hpp"
@@ -49,6 +50,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     });
     RegisterParser(loader);
     RegisterNodeTables(loader);
+    RegisterCache(loader);
     RegisterPools(loader);
     RegisterNames(loader);
     // Last, because the first user connection starts the work. The callback also keeps the keeper alive.

@@ -3,6 +3,7 @@
 #include "analyzer/group_analyzer.hpp"
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/group_definition.hpp"
+#include "executor/host/access.hpp"
 #include "executor/host/cluster.hpp"
 #include "executor/host/session.hpp"
 #include "executor/plugin/plugin.hpp"

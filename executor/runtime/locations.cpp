@@ -1,5 +1,7 @@
 #include "executor/runtime/locations.hpp"
 
+#include "executor/host/access.hpp"
+
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/common/types/uuid.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -72,11 +74,6 @@ CacheDirectory::~CacheDirectory() {
         std::error_code ignored;
         fs::remove_all(root, ignored);
     }
-}
-
-bool MayUseDirectory(duckdb::DatabaseInstance &instance, const fs::path &directory) {
-    return !instance.GetFileSystem().SubSystemIsDisabled("LocalFileSystem") &&
-           instance.config.CanAccessFile(directory.string(), duckdb::FileType::FILE_TYPE_DIR);
 }
 
 } // namespace stoker

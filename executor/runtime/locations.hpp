@@ -36,7 +36,4 @@ private:
     bool is_temporary = false;
 };
 
-//! Whether enable_external_access, allowed_directories and disabled_filesystems let Stoker write there.
-bool MayUseDirectory(duckdb::DatabaseInstance &instance, const std::filesystem::path &directory);
-
 } // namespace stoker

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "executor/cache/blocks.hpp"
+#include "executor/cache/disk_file.hpp"
+#include "executor/cache/file_key.hpp"
+
+#include <chrono>
+#include <memory>
+
+namespace stoker {
+
+//! The sparse local copy of one file: a header, a checksum for each block, then the blocks (see docs/cache.md).
+//!
+//! A checksum of zero means that the block is absent. It is written after its block and cleared before it, so any
+//! thread or process may read while another writes. A failure of the disk is a std::system_error.
+class BlockFile {
+public:
+    //! Bit 0 is the first block that was asked for.
+    struct Verdict {
+        BlockSet unread;
+        //! Those of the unread that claimed to be there.
+        BlockSet damaged;
+    };
+
+    //! Null if there is no such file, or if its header is damaged or of another format.
+    static std::shared_ptr<BlockFile> Open(const std::filesystem::path &path);
+    //! There must be no file at `path`.
+    static std::shared_ptr<BlockFile> Create(const std::filesystem::path &path, const FileKey &key);
+    static FileShape ShapeOf(const FileKey &key);
+
+    [[nodiscard]] bool Holds(const FileKey &key) const;
+    //! Only a lake's file remembers its path: other URLs may hold credentials.
+    [[nodiscard]] std::optional<FileKey> LakeKey() const;
+    [[nodiscard]] const FileShape &Shape() const { return shape; }
+    [[nodiscard]] const DiskFile &Disk() const { return disk; }
+
+    //! Bit 0 is `blocks.begin`. It does not verify them.
+    [[nodiscard]] BlockSet Present(BlockRange blocks) const;
+    //! `out` is as long as the blocks. Where a block is unread, it holds anything.
+    [[nodiscard]] Verdict Read(BlockRange blocks, std::span<std::byte> out) const;
+    void Write(BlockRange blocks, std::span<const std::byte> bytes) const;
+    //! Marks them absent.
+    void Forget(BlockRange blocks) const;
+    //! Marks them absent and frees their space.
+    void Erase(BlockRange blocks) const;
+
+    //! Higher for a file that queries have read more often or more lately. Zero if none has.
+    [[nodiscard]] double Heat() const;
+    void RecordQuery(std::chrono::system_clock::time_point now) const;
+
+private:
+    BlockFile(DiskFile disk, FileShape shape, uint64_t identity, std::string lake_path);
+
+    [[nodiscard]] std::vector<uint64_t> ReadChecksums(BlockRange blocks) const;
+    [[nodiscard]] uint64_t Checksum(uint64_t block, std::span<const std::byte> bytes) const;
+
+    const DiskFile disk;
+    const FileShape shape;
+    const uint64_t identity;
+    const std::string lake_path;
+};
+
+} // namespace stoker

@@ -1,0 +1,40 @@
+#include "executor/cache/group_caches.hpp"
+
+#include "executor/cache/cache_space.hpp"
+#include "parser/diagnostics/sql_text.hpp"
+
+namespace stoker {
+
+GroupCaches::GroupCaches(std::filesystem::path root) : root(std::move(root)) {}
+
+void GroupCaches::Configure(std::string_view group, uint64_t capacity_bytes) {
+    if (root.empty()) {
+        return;
+    }
+    const auto name = FoldCase(group);
+    std::unique_lock lock(mutex);
+    auto &known = caches[name];
+    if (!known) {
+        known = std::make_shared<BlockCache>(root / "cache" / FileNameFor(name), capacity_bytes);
+    }
+    const auto cache = known;
+    lock.unlock();
+    cache->SetCapacity(capacity_bytes);
+}
+
+void GroupCaches::Remove(std::string_view group) {
+    std::unique_lock lock(mutex);
+    const auto removed = caches.extract(FoldCase(group));
+    lock.unlock();
+    if (removed) {
+        removed.mapped()->space->Retire();
+    }
+}
+
+std::shared_ptr<BlockCache> GroupCaches::Find(std::string_view group) const {
+    const std::scoped_lock lock(mutex);
+    const auto found = caches.find(FoldCase(group));
+    return found == caches.end() ? nullptr : found->second;
+}
+
+} // namespace stoker

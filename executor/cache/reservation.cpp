@@ -1,0 +1,62 @@
+#include "executor/cache/cache_space.hpp"
+
+namespace stoker {
+
+CacheSpace::Reservation::Reservation(CacheSpace &space, const FileKey &key, std::shared_ptr<BlockFile> open_file,
+                                     BlockRange blocks, Admission asked)
+    : space(space), id(CopyId::Of(key)), blocks(blocks), admission(asked) {
+    // A query reads uncached rather than wait for the scan of a large directory.
+    Ledger state{};
+    const auto lock = space.Acquire(state, true, asked != Admission::PROBATION);
+    if (state != Ledger::READY) {
+        refusal = state == Ledger::NOT_OWNER ? Refusal::NOT_OWNER
+                  : state == Ledger::FAILED  ? Refusal::DISK_FAILED
+                                             : Refusal::NO_ROOM;
+        return;
+    }
+    try {
+        const auto shape = BlockFile::ShapeOf(key);
+        file = space.ListedCopy(key, std::move(open_file));
+        admission = space.WithLedger([&](auto &files) { return files.Admit(id, asked, shape.DiskBytes(blocks)); });
+        if (!space.MakeRoom(shape.DiskBytes(blocks) + (file ? 0 : shape.OverheadBytes()), admission)) {
+            refusal = Refusal::NO_ROOM;
+            return;
+        }
+        if (!file) {
+            file = BlockFile::Create(space.directory.PathOf(id), key);
+            space.WithLedger([&](auto &files) { files.Add(id, shape, BlockSet(shape.Blocks().Size())); });
+        }
+        disk_bytes = shape.DiskBytes(blocks);
+        space.reserved_bytes += disk_bytes;
+    } catch (const std::system_error &failure) {
+        space.SetError(&failure);
+        refusal = Refusal::DISK_FAILED;
+    }
+}
+
+CacheSpace::Reservation::~Reservation() {
+    space.reserved_bytes -= disk_bytes;
+}
+
+void CacheSpace::Reservation::Store(std::span<const std::byte> bytes) {
+    if (refusal != Refusal::NONE) {
+        return;
+    }
+    try {
+        file->Write(blocks, bytes);
+        const std::scoped_lock lock(space.space_mutex);
+        space.reserved_bytes -= std::exchange(disk_bytes, 0);
+        // If the copy was dropped meanwhile, these blocks went with it.
+        if (!file->Disk().IsUnlinked()) {
+            space.WithLedger([&](auto &files) { files.Store(id, blocks, admission); });
+            space.Publish();
+        }
+        space.SetError(nullptr);
+    } catch (const std::system_error &failure) {
+        TryOnDisk([&] { file->Erase(blocks); });
+        space.SetError(&failure);
+        refusal = Refusal::DISK_FAILED;
+    }
+}
+
+} // namespace stoker

@@ -1,0 +1,192 @@
+#include "executor/cache/shared_directory.hpp"
+
+#include <fmt/format.h>
+
+#include <unistd.h>
+
+#include <random>
+#include <system_error>
+
+namespace stoker {
+
+//! The owner and the guests stamp apart, so that neither can overwrite the other's news.
+struct SharedDirectory::State {
+    uint64_t owner_stamp = 0;
+    uint64_t guest_stamp = 0;
+    CacheUsage usage;
+};
+
+namespace {
+
+uint64_t NewStamp() {
+    std::random_device device;
+    return std::uniform_int_distribution<uint64_t>(1)(device);
+}
+
+void CreatePrivateDirectories(const std::filesystem::path &path) {
+    std::filesystem::path partial;
+    for (const auto &part : path) {
+        partial /= part;
+        if (!std::filesystem::exists(partial) && mkdir(partial.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+            throw std::system_error(errno, std::generic_category(), "cannot create the directory");
+        }
+    }
+}
+
+void RequireOurs(const struct stat &status) {
+    if (status.st_uid != geteuid()) {
+        throw std::system_error(EPERM, std::generic_category(), "it belongs to another user");
+    }
+}
+
+} // namespace
+
+std::string FileNameFor(std::string_view text) {
+    constexpr size_t MAX_LENGTH = 128;
+    std::string name;
+    for (const char c : text) {
+        const bool is_plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
+        name += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+    if (name.empty() || name.size() > MAX_LENGTH) {
+        return name.substr(0, MAX_LENGTH) + "~" + CopyId::Of({std::string(text)}).Name();
+    }
+    return name;
+}
+
+SharedDirectory::Claim SharedDirectory::TryOwn(bool create) {
+    const std::scoped_lock lock(mutex);
+    Attach(create);
+    if (!state_file) {
+        return {};
+    }
+    const auto state = ReadState();
+    if (!is_owner && state_file->TryLock()) {
+        is_owner = true;
+        ++term;
+    }
+    if (is_owner && state.owner_stamp == 0) {
+        auto stamp = NewStamp();
+        WriteState(offsetof(State, owner_stamp), BytesIn(stamp));
+    }
+    return {is_owner ? Standing::OWNER : Standing::GUEST, term, state.guest_stamp};
+}
+
+bool SharedDirectory::IsTrusted() noexcept {
+    const std::scoped_lock lock(mutex);
+    return TryAttach();
+}
+
+std::vector<CopyId> SharedDirectory::Files() {
+    std::vector<CopyId> files;
+    if (IsTrusted()) {
+        TryOnDisk([&] {
+            for (const auto &entry : std::filesystem::directory_iterator(path)) {
+                if (const auto id = CopyId::Parse(entry.path().filename().native())) {
+                    files.push_back(*id);
+                }
+            }
+        });
+    }
+    return files;
+}
+
+std::optional<std::string> SharedDirectory::ReadNote(std::string_view name) {
+    std::optional<std::string> text;
+    TryOnDisk([&] {
+        if (const auto file = IsTrusted() ? DiskFile::Open(path / (FileNameFor(name) + ".note")) : std::nullopt) {
+            text.emplace(file->Status().st_size, '\0');
+            text->resize(file->ReadAt(0, std::as_writable_bytes(std::span(*text))));
+        }
+    });
+    return text;
+}
+
+void SharedDirectory::WriteNote(std::string_view name, std::string_view text) {
+    TryOnDisk([&] {
+        if (TryOwn(!text.empty()).standing != Standing::OWNER) {
+            return;
+        }
+        const std::scoped_lock lock(mutex);
+        const auto note = path / (FileNameFor(name) + ".note");
+        const auto draft = path / "draft";
+        std::filesystem::remove(text.empty() ? note : draft);
+        if (!text.empty()) {
+            DiskFile::Create(draft).WriteAt(0, std::as_bytes(std::span(text)));
+            std::filesystem::rename(draft, note);
+        }
+    });
+}
+
+uint64_t SharedDirectory::Epoch() noexcept {
+    const std::scoped_lock lock(mutex);
+    const auto state = TryAttach() ? ReadState() : State{};
+    return state.owner_stamp ^ state.guest_stamp;
+}
+
+void SharedDirectory::AdvanceEpoch() noexcept {
+    const std::scoped_lock lock(mutex);
+    if (TryAttach()) {
+        auto stamp = is_owner ? ReadState().owner_stamp + 1 : NewStamp();
+        WriteState(is_owner ? offsetof(State, owner_stamp) : offsetof(State, guest_stamp), BytesIn(stamp));
+    }
+}
+
+CacheUsage SharedDirectory::PublishedUsage() noexcept {
+    const std::scoped_lock lock(mutex);
+    return TryAttach() ? ReadState().usage : CacheUsage{};
+}
+
+void SharedDirectory::PublishUsage(CacheUsage usage) noexcept {
+    const std::scoped_lock lock(mutex);
+    if (is_owner) {
+        WriteState(offsetof(State, usage), BytesIn(usage));
+    }
+}
+
+void SharedDirectory::Attach(bool create) {
+    const auto state_path = path / "state";
+    struct stat status{};
+    if (state_file && stat(state_path.c_str(), &status) == 0 && status.st_ino == state_status.st_ino &&
+        status.st_dev == state_status.st_dev) {
+        return;
+    }
+    state_file.reset();
+    is_owner = false;
+    if (create) {
+        CreatePrivateDirectories(path);
+    }
+    if (stat(path.c_str(), &status) != 0 && !create) {
+        return;
+    }
+    RequireOurs(status);
+    auto file = DiskFile::Open(state_path);
+    if (!file && create) {
+        file = DiskFile::Create(state_path);
+    }
+    if (file) {
+        state_status = file->Status();
+        state_file = std::move(file);
+    }
+}
+
+bool SharedDirectory::TryAttach() noexcept {
+    try {
+        Attach(false);
+        return state_file.has_value();
+    } catch (const std::exception &) {
+        return false;
+    }
+}
+
+SharedDirectory::State SharedDirectory::ReadState() const noexcept {
+    State state;
+    state_file->ReadAt(0, BytesIn(state));
+    return state;
+}
+
+void SharedDirectory::WriteState(size_t offset, std::span<const std::byte> bytes) const noexcept {
+    TryOnDisk([&] { state_file->WriteAt(offset, bytes); });
+}
+
+} // namespace stoker
