@@ -30,6 +30,8 @@ public:
 
     //! Null if the name has no index.
     [[nodiscard]] std::shared_ptr<LookupIndex> Find(const TableRef &table) const;
+    //! Has the pool build every lookup file of the table that there is room for.
+    void LoadAll(const TableRef &table) const;
     [[nodiscard]] const ServiceContext &Services() const { return services; }
 
 private:
