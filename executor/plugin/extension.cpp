@@ -1,6 +1,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/plugin/cache_plugin.hpp"
+#include "executor/plugin/commit_labels.hpp"
 #include "executor/plugin/names_plugin.hpp"
 #include "executor/plugin/parser_plugin.hpp"
 #include "executor/plugin/plugin.hpp"
@@ -8,6 +9,7 @@
 #include "executor/plugin/runtime_keeper.hpp"
 #include "executor/plugin/settings_plugin.hpp"
 #include "executor/plugin/system/node_tables.hpp"
+#include "executor/plugin/system/warm_up_tables.hpp"
 #include "executor/plugin/user_error.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/scheduler/clock.hpp"
@@ -53,6 +55,8 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     RegisterCache(loader);
     RegisterPools(loader);
     RegisterNames(loader);
+    RegisterWarmUpTables(loader);
+    RegisterCommitLabels(loader);
     // Last, because the first user connection starts the work. The callback also keeps the keeper alive.
     WatchConnections(loader, [keeper](duckdb::ClientContext &context) {
         if (!IsBackground(context)) {

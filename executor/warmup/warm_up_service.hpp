@@ -9,8 +9,6 @@
 
 namespace stoker {
 
-class LocalJobs;
-class NodeReports;
 struct CatalogSnapshot;
 struct StatementContext;
 
@@ -34,9 +32,8 @@ public:
     [[nodiscard]] std::vector<CachedTableStatus> CachedTables(const std::stop_token &stop) const;
 
 private:
-    const ServiceContext services;
-    const std::unique_ptr<NodeReports> reports;
-    const std::unique_ptr<LocalJobs> jobs;
+    struct Parts;
+    const std::unique_ptr<Parts> parts;
 };
 
 } // namespace stoker

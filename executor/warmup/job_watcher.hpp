@@ -1,0 +1,40 @@
+#pragma once
+
+#include "executor/host/service_context.hpp"
+#include "executor/warmup/chore.hpp"
+
+#include <map>
+
+namespace stoker {
+
+class LocalJobs;
+class ProgressBoard;
+struct StatementContext;
+
+//! Watches jobs across all nodes: for WAIT WARM UP JOB, and to record the end of one-time jobs. Thread-safe.
+class JobWatcher {
+public:
+    JobWatcher(const ServiceContext &services, ProgressBoard &board, LocalJobs &local_jobs);
+
+    //! For one job, or all that are live. Throws a SqlError as soon as it is clear that one will not become warm.
+    void Wait(std::optional<int64_t> id, StatementContext &statement);
+    //! Soon records the end of each one-time job that every node has done. Quick.
+    void ConcludeJobs();
+
+private:
+    void Conclude(const std::stop_token &stop);
+    void AnswerOthersWaits(const std::stop_token &stop);
+
+    const ServiceContext services;
+    ProgressBoard &board;
+    LocalJobs &local_jobs;
+    std::atomic<uint64_t> last_wait{0};
+    Chore concluding;
+    Chore answering;
+
+    std::mutex mutex;
+    //! The jobs of each wait, by its id.
+    std::map<std::string, std::vector<int64_t>> unanswered;
+};
+
+} // namespace stoker

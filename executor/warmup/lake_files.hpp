@@ -1,0 +1,57 @@
+#pragma once
+
+#include "catalog/job_scope.hpp"
+#include "executor/cache/file_key.hpp"
+#include "executor/host/lake/lake_feed.hpp"
+
+#include <functional>
+
+namespace stoker {
+
+using FileVisitor = std::function<void(const LakeFile &)>;
+
+//! The attached lakes at one moment.
+struct LakeSurvey {
+    LakeStates states;
+    std::vector<LakeFailure> failures;
+};
+
+inline FileKey KeyOf(const LakeFile &file) {
+    return {file.path, file.size_bytes};
+}
+
+inline LakeIdentity IdentityOf(const LakeState &lake) {
+    return {lake.id, lake.alias};
+}
+
+//! What PARTITION calls it: the column, or else the transform, as the lake's directory names do.
+std::string PartitionKey(const PartitionValue &value);
+
+//! A delete file is where its data file is. A file that is not partitioned by a key may hold any value of it.
+bool InAnyPartition(const LakeTable &table, const LakeFile &file, const std::vector<PartitionChoice> &partitions);
+
+//! Data files, then delete files.
+void ForEachFile(const LakeTable &table, const FileVisitor &visit);
+
+//! A null table has no files.
+void DiffFiles(const LakeTable *before, const LakeTable *after, const FileVisitor &on_ended,
+               const FileVisitor &on_added);
+
+//! A file that a job chooses. It points into a LakeState.
+struct ChosenFile {
+    const LakeState *lake;
+    TableId table_id;
+    const LakeTable *table;
+    const LakeFile *file;
+};
+
+//! Newest first.
+std::vector<ChosenFile> ChosenFiles(const JobDefinition &job, const LakeState &lake);
+
+//! The files that have left a lake between two of its states.
+std::vector<FileKey> EndedFiles(const LakeState &before, const LakeState &after);
+
+//! Why the job cannot see all that it should warm, or empty.
+std::string LakeTrouble(const JobDefinition &job, const LakeSurvey &lakes);
+
+} // namespace stoker

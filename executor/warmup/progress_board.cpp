@@ -1,0 +1,172 @@
+#include "executor/warmup/progress_board.hpp"
+
+#include "catalog/catalog_snapshot.hpp"
+#include "executor/host/cluster.hpp"
+
+namespace stoker {
+namespace {
+
+constexpr const char *NODE_TOPIC = "warm_up_node";
+constexpr const char *JOB_TOPIC = "warm_up_job";
+constexpr size_t MAX_ANSWERED_WAITS = 256;
+
+} // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CacheStats, cached_bytes, hit_bytes, miss_bytes, warmed_bytes,
+                                                evicted_bytes, corrupt_blocks, error)
+
+void ProgressBoard::Post(int64_t job, const std::string &group, JobProgress progress) {
+    const std::scoped_lock lock(mutex);
+    local.jobs[job][group] = std::move(progress);
+    ReportJob(job);
+}
+
+void ProgressBoard::Erase(int64_t job, const std::string &group) {
+    const std::scoped_lock lock(mutex);
+    local.jobs[job].erase(group);
+    ReportJob(job);
+}
+
+void ProgressBoard::Retire(int64_t job) {
+    cluster.Withdraw(JOB_TOPIC, std::to_string(job));
+}
+
+void ProgressBoard::Forget(int64_t job) {
+    const std::scoped_lock lock(mutex);
+    local.jobs.erase(job);
+}
+
+void ProgressBoard::SetCursor(std::map<std::string, int64_t> cursor) {
+    const std::scoped_lock lock(mutex);
+    if (cursor != local.cursor) {
+        local.cursor = std::move(cursor);
+        ReportNode();
+    }
+}
+
+void ProgressBoard::SetIdleGroups(std::map<std::string, std::string> idle_groups) {
+    const std::scoped_lock lock(mutex);
+    if (idle_groups != local.idle_groups) {
+        local.idle_groups = std::move(idle_groups);
+        ReportNode();
+    }
+}
+
+void ProgressBoard::ReportCaches(GroupStats caches) {
+    const std::scoped_lock lock(mutex);
+    local.caches = std::move(caches);
+    ReportNode();
+}
+
+void ProgressBoard::AnswerWait(std::string wait_id) {
+    const std::scoped_lock lock(mutex);
+    local.answered_waits.push_back(std::move(wait_id));
+    if (local.answered_waits.size() > MAX_ANSWERED_WAITS) {
+        local.answered_waits.pop_front();
+    }
+    ReportNode();
+}
+
+ClusterProgress ProgressBoard::Read(std::optional<int64_t> job, const CatalogSnapshot &catalog,
+                                    const std::stop_token &stop) const {
+    ClusterProgress progress;
+    NodeProgress &ours = progress.nodes.emplace_back();
+    {
+        const std::scoped_lock lock(mutex);
+        ours.cursor = local.cursor;
+        ours.idle_groups = local.idle_groups;
+        if (!job) {
+            ours.jobs = local.jobs;
+        } else if (const auto found = local.jobs.find(*job); found != local.jobs.end()) {
+            ours.jobs.insert(*found);
+        }
+    }
+    for (const auto &[group, definition] : catalog.groups) {
+        if (cluster.ServesGroup(group)) {
+            ours.served_groups.insert(group);
+        }
+    }
+    if (cluster.IsShared()) {
+        ReadOthers(job, progress, stop);
+    }
+    return progress;
+}
+
+bool ProgressBoard::IsReady(int64_t job, const std::string &group) const {
+    const std::scoped_lock lock(mutex);
+    const auto found = local.jobs.find(job);
+    return local.idle_groups.contains(group) ||
+           (found != local.jobs.end() && found->second.contains(group) && found->second.at(group).ready);
+}
+
+uint64_t ProgressBoard::Version() const {
+    const std::scoped_lock lock(mutex);
+    return version;
+}
+
+void ProgressBoard::Touch() {
+    const std::scoped_lock lock(mutex);
+    Changed();
+}
+
+void ProgressBoard::WaitForChange(uint64_t seen_version, Duration patience, const std::stop_token &stop) const {
+    std::unique_lock lock(mutex);
+    changed.wait_for(lock, stop, patience, [&] { return version != seen_version; });
+}
+
+void ProgressBoard::ReportJob(int64_t job) {
+    if (cluster.IsShared()) {
+        cluster.Report(JOB_TOPIC, std::to_string(job), local.jobs[job]);
+    }
+    Changed();
+}
+
+void ProgressBoard::ReportNode() {
+    if (cluster.IsShared()) {
+        cluster.Report(NODE_TOPIC, "node",
+                       {{"cursor", local.cursor},
+                        {"idle_groups", local.idle_groups},
+                        {"answered_waits", local.answered_waits},
+                        {"caches", local.caches}});
+    }
+    Changed();
+}
+
+void ProgressBoard::Changed() {
+    version++;
+    changed.notify_all();
+}
+
+void ProgressBoard::ReadOthers(std::optional<int64_t> job, ClusterProgress &progress,
+                               const std::stop_token &stop) const {
+    std::map<std::string, NodeProgress> others;
+    for (const auto &node : cluster.Nodes(stop)) {
+        if (!node.alive) {
+            auto &last_seen = progress.last_seen[node.compute_group];
+            last_seen = std::max(last_seen, node.last_seen);
+        } else if (node.node != cluster.NodeId()) {
+            others[node.node].served_groups.insert(node.compute_group);
+        }
+    }
+    // Cursors are read before jobs, as they are posted after them.
+    for (const auto &report : cluster.Reports(NODE_TOPIC, std::nullopt, stop)) {
+        if (const auto node = others.find(report.node); node != others.end()) {
+            report.body.at("cursor").get_to(node->second.cursor);
+            report.body.at("idle_groups").get_to(node->second.idle_groups);
+            report.body.at("answered_waits").get_to(node->second.answered_waits);
+            report.body.at("caches").get_to(node->second.caches);
+        }
+    }
+    for (const auto &report :
+         cluster.Reports(JOB_TOPIC, job ? std::optional(std::to_string(*job)) : std::nullopt, stop)) {
+        if (const auto node = others.find(report.node); node != others.end()) {
+            report.body.get_to(node->second.jobs[std::stoll(report.key)]);
+        }
+    }
+    for (auto &[name, node] : others) {
+        node.node = name;
+        progress.nodes.push_back(std::move(node));
+    }
+}
+
+} // namespace stoker
