@@ -17,6 +17,10 @@ bool BlockCache::IsOwner() {
     return space->IsOwner();
 }
 
+void BlockCache::Release() {
+    space->Release();
+}
+
 void BlockCache::SetCapacity(uint64_t capacity_bytes) {
     space->SetCapacity(capacity_bytes);
 }
@@ -100,7 +104,7 @@ std::optional<std::string> BlockCache::ReadNote(std::string_view name) {
 }
 
 void BlockCache::WriteNote(std::string_view name, std::string_view text) {
-    space->directory.WriteNote(name, text);
+    space->WriteNote(name, text);
 }
 
 } // namespace stoker

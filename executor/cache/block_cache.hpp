@@ -28,6 +28,9 @@ public:
     [[nodiscard]] const std::filesystem::path &Directory() const;
     //! False while another process owns the directory. Takes over if that process has gone.
     [[nodiscard]] bool IsOwner();
+    //! For a process that does not serve the group: lets another own the directory. Only IsOwner() or a read or
+    //! warm-up that misses takes it again.
+    void Release();
     //! The owner evicts before it returns.
     void SetCapacity(uint64_t capacity_bytes);
 

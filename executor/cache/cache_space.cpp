@@ -23,9 +23,16 @@ std::shared_ptr<BlockFile> CacheSpace::OpenCopy(CopyId id) {
 }
 
 bool CacheSpace::IsOwner() {
+    is_released = false;
     auto standing = Standing::ABSENT;
     TryOnDisk([&] { standing = directory.TryOwn(false).standing; });
     return standing != Standing::GUEST;
+}
+
+void CacheSpace::Release() {
+    const std::scoped_lock lock(space_mutex);
+    is_released = true;
+    directory.Disown();
 }
 
 bool CacheSpace::IsFailing() {
@@ -73,10 +80,20 @@ void CacheSpace::Drop(std::span<const CopyId> files) {
         }
     }
     if (dropped) {
+        OwnTheChange();
         directory.AdvanceEpoch();
     }
     if (state == Ledger::READY) {
         Publish();
+    }
+}
+
+void CacheSpace::WriteNote(std::string_view name, std::string_view text) {
+    Ledger state{};
+    const auto lock = Acquire(state, !text.empty(), true);
+    if (state == Ledger::READY) {
+        TryOnDisk([&] { directory.WriteNote(name, text); });
+        OwnTheChange();
     }
 }
 
@@ -152,6 +169,9 @@ std::unique_lock<std::mutex> CacheSpace::Acquire(Ledger &state, bool create, boo
 }
 
 CacheSpace::Ledger CacheSpace::CatchUp(bool create) {
+    if (is_released) {
+        return Ledger::NOT_OWNER;
+    }
     const auto claim = is_retired ? SharedDirectory::Claim{} : directory.TryOwn(create);
     if (claim.standing != Standing::OWNER) {
         return claim.standing == Standing::GUEST ? Ledger::NOT_OWNER : Ledger::NO_DIRECTORY;
@@ -159,7 +179,9 @@ CacheSpace::Ledger CacheSpace::CatchUp(bool create) {
     if (claim.term != scanned_under.term) {
         WithLedger([](auto &files) { files.Clear(); });
     }
-    if (claim.term != scanned_under.term || claim.guest_stamp != scanned_under.guest_stamp) {
+    if (claim.term != scanned_under.term || claim.guest_stamp != scanned_under.guest_stamp ||
+        (!scan && directory.ChangedAt() != changed_at)) {
+        OwnTheChange();
         scan.emplace(directory.path, reserved_bytes == 0);
         scanned_under = claim;
     }
@@ -199,8 +221,9 @@ std::shared_ptr<BlockFile> CacheSpace::ListedCopy(const FileKey &key, std::share
     if (is_listed && file && file->Holds(key)) {
         return file;
     }
-    if (std::filesystem::remove(path) && !file) {
-        ++counters.corrupt_blocks;
+    if (std::filesystem::remove(path)) {
+        OwnTheChange();
+        counters.corrupt_blocks += file ? 0 : 1;
     }
     const auto lost = WithLedger([&](auto &files) { return files.Remove(id); });
     if (lost && lost->was_warm) {
@@ -243,6 +266,7 @@ void CacheSpace::Discard(const CacheLedger::Victim &victim) {
         const auto claim = std::exchange(scanned_under, {});
         std::filesystem::remove(path);
         scanned_under = claim;
+        OwnTheChange();
         if (victim.was_warm) {
             directory.AdvanceEpoch();
         }

@@ -52,6 +52,7 @@ public:
     //! Of whichever version is cached.
     [[nodiscard]] std::shared_ptr<BlockFile> OpenCopy(CopyId id);
     [[nodiscard]] bool IsOwner();
+    void Release();
     //! Whether the last write failed.
     [[nodiscard]] bool IsFailing();
 
@@ -63,6 +64,7 @@ public:
     void Protect(std::span<const FileKey> files);
     void MarkReplaced(std::span<const FileKey> files);
     void Drop(std::span<const CopyId> files);
+    void WriteNote(std::string_view name, std::string_view text);
     void SetCapacity(uint64_t new_capacity_bytes);
     //! Removes the directory, and stores nothing from now on.
     void Retire();
@@ -88,6 +90,8 @@ private:
     void Trim();
     void Discard(const CacheLedger::Victim &victim);
     void Publish();
+    //! Call it after adding or removing a file, or the next CatchUp takes that for a stranger's doing.
+    void OwnTheChange() { changed_at = directory.ChangedAt(); }
 
     void SetError(const std::system_error *failure);
     //! Runs `work` on the ledger under `ledger_mutex`.
@@ -100,8 +104,10 @@ private:
     //! Held, across disk work, by whoever creates or removes files. Take it before `ledger_mutex`.
     std::mutex space_mutex;
     SharedDirectory::Claim scanned_under;
+    std::filesystem::file_time_type changed_at;
     std::optional<DirectoryScan> scan;
     bool is_retired = false;
+    std::atomic<bool> is_released = false;
     std::atomic<uint64_t> capacity_bytes;
     std::atomic<uint64_t> reserved_bytes = 0;
 

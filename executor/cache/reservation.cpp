@@ -1,10 +1,13 @@
 #include "executor/cache/cache_space.hpp"
 
+#include <boost/scope/scope_exit.hpp>
+
 namespace stoker {
 
 CacheSpace::Reservation::Reservation(CacheSpace &space, const FileKey &key, std::shared_ptr<BlockFile> open_file,
                                      BlockRange blocks, Admission asked)
     : space(space), id(CopyId::Of(key)), blocks(blocks), admission(asked) {
+    space.is_released = false;
     // A query reads uncached rather than wait for the scan of a large directory.
     Ledger state{};
     const auto lock = space.Acquire(state, true, asked != Admission::PROBATION);
@@ -23,6 +26,7 @@ CacheSpace::Reservation::Reservation(CacheSpace &space, const FileKey &key, std:
             return;
         }
         if (!file) {
+            const boost::scope::scope_exit even_if_it_fails([&] { space.OwnTheChange(); });
             file = BlockFile::Create(space.directory.PathOf(id), key);
             space.WithLedger([&](auto &files) { files.Add(id, shape, BlockSet(shape.Blocks().Size())); });
         }
@@ -39,6 +43,9 @@ CacheSpace::Reservation::~Reservation() {
 }
 
 void CacheSpace::Reservation::Store(std::span<const std::byte> bytes) {
+    if (refusal == Refusal::NONE && space.is_released) {
+        refusal = Refusal::NOT_OWNER;
+    }
     if (refusal != Refusal::NONE) {
         return;
     }

@@ -72,9 +72,20 @@ SharedDirectory::Claim SharedDirectory::TryOwn(bool create) {
     return {is_owner ? Standing::OWNER : Standing::GUEST, term, state.guest_stamp};
 }
 
+void SharedDirectory::Disown() {
+    const std::scoped_lock lock(mutex);
+    state_file.reset();
+    is_owner = false;
+}
+
 bool SharedDirectory::IsTrusted() noexcept {
     const std::scoped_lock lock(mutex);
     return TryAttach();
+}
+
+std::filesystem::file_time_type SharedDirectory::ChangedAt() const noexcept {
+    std::error_code ignored;
+    return std::filesystem::last_write_time(path, ignored);
 }
 
 std::vector<CopyId> SharedDirectory::Files() {
@@ -102,20 +113,14 @@ std::optional<std::string> SharedDirectory::ReadNote(std::string_view name) {
     return text;
 }
 
-void SharedDirectory::WriteNote(std::string_view name, std::string_view text) {
-    TryOnDisk([&] {
-        if (TryOwn(!text.empty()).standing != Standing::OWNER) {
-            return;
-        }
-        const std::scoped_lock lock(mutex);
-        const auto note = path / (FileNameFor(name) + ".note");
-        const auto draft = path / "draft";
-        std::filesystem::remove(text.empty() ? note : draft);
-        if (!text.empty()) {
-            DiskFile::Create(draft).WriteAt(0, std::as_bytes(std::span(text)));
-            std::filesystem::rename(draft, note);
-        }
-    });
+void SharedDirectory::WriteNote(std::string_view name, std::string_view text) const {
+    const auto note = path / (FileNameFor(name) + ".note");
+    const auto draft = path / "draft";
+    std::filesystem::remove(text.empty() ? note : draft);
+    if (!text.empty()) {
+        DiskFile::Create(draft).WriteAt(0, std::as_bytes(std::span(text)));
+        std::filesystem::rename(draft, note);
+    }
 }
 
 uint64_t SharedDirectory::Epoch() noexcept {

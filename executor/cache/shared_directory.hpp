@@ -39,12 +39,16 @@ public:
 
     //! Becomes the owner if there is none. Throws std::system_error if the directory cannot be used.
     Claim TryOwn(bool create);
+    void Disown();
     //! False for a directory that is absent, or that belongs to another user and so could hold anything.
     [[nodiscard]] bool IsTrusted() noexcept;
 
+    //! When a file was last added or removed, by anyone.
+    [[nodiscard]] std::filesystem::file_time_type ChangedAt() const noexcept;
     [[nodiscard]] std::vector<CopyId> Files();
     [[nodiscard]] std::optional<std::string> ReadNote(std::string_view name);
-    void WriteNote(std::string_view name, std::string_view text);
+    //! For the owner, one call at a time. Throws std::system_error.
+    void WriteNote(std::string_view name, std::string_view text) const;
 
     //! See BlockCache::Epoch.
     [[nodiscard]] uint64_t Epoch() noexcept;
