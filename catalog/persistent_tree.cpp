@@ -1,9 +1,12 @@
 #include "catalog/persistent_tree.hpp"
 
 #include <boost/container/static_vector.hpp>
+#include <boost/endian/conversion.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
+#include <utility>
 #include <vector>
 
 namespace stoker {
@@ -11,23 +14,31 @@ namespace stoker {
 namespace {
 
 using Item = PersistentTree::Item;
+using KeyHead = PersistentTree::KeyHead;
 using Probe = PersistentTree::Probe;
 
 constexpr size_t MAX_SLOTS = 32;
-constexpr size_t MIN_SLOTS = MAX_SLOTS / 2;
+//! Well under half, so that a node which has just been split or merged is far from either.
+constexpr size_t MIN_SLOTS = MAX_SLOTS / 4;
+constexpr size_t CACHE_LINE_BYTES = 64;
 
 struct Slot {
     //! An entry in a leaf, else a child.
     boost::intrusive_ptr<Item> item;
     //! The least entry under `item`, which keeps it alive. So no key is ever copied.
     const Item *first;
+    //! The bytes of that entry's head that follow the node's prefix.
+    uint64_t hint = 0;
 };
 
 } // namespace
 
 struct PersistentTree::Node final : Item {
     //! Zero in a leaf.
-    size_t level = 0;
+    uint8_t level = 0;
+    //! What the heads of all the slots begin with.
+    uint8_t prefix_size = 0;
+    std::array<uint8_t, sizeof(KeyHead) - sizeof(Slot::hint)> prefix{};
     //! Never empty. The spare slot holds an overflow until the parent splits the node.
     boost::container::static_vector<Slot, MAX_SLOTS + 1> slots;
 };
@@ -45,8 +56,50 @@ Slot SlotOf(boost::intrusive_ptr<Item> node) {
     return {std::move(node), first};
 }
 
+//! Lets the misses on a node's cache lines overlap.
+void Prefetch(const Item *node) {
+    for (size_t offset = 0; offset < sizeof(Node); offset += CACHE_LINE_BYTES) {
+        __builtin_prefetch(reinterpret_cast<const char *>(node) + offset);
+    }
+}
+
+uint64_t HintOf(const Node &node, const KeyHead &head) {
+    return boost::endian::load_big_u64(head.data() + node.prefix_size);
+}
+
+int ComparePrefix(const Node &node, const KeyHead &head) {
+    return std::memcmp(node.prefix.data(), head.data(), node.prefix_size);
+}
+
+//! Chooses the node's prefix and hints anew.
+void HintAll(Node &node, const Probe &probe) {
+    if (!probe.head_of) {
+        return;
+    }
+    boost::container::static_vector<KeyHead, MAX_SLOTS + 1> heads;
+    for (const auto &slot : node.slots) {
+        heads.push_back(probe.head_of(*slot.first));
+    }
+    std::copy_n(heads.front().begin(), node.prefix.size(), node.prefix.begin());
+    node.prefix_size = static_cast<uint8_t>(std::ranges::mismatch(node.prefix, heads.back()).in1 - node.prefix.begin());
+    for (size_t position = 0; position < heads.size(); position++) {
+        node.slots[position].hint = HintOf(node, heads[position]);
+    }
+}
+
+//! For a slot whose first entry is new.
+void Hint(Node &node, Slot &slot, const Probe &probe) {
+    const auto head = probe.head_of ? probe.head_of(*slot.first) : KeyHead();
+    if (ComparePrefix(node, head) == 0) {
+        slot.hint = HintOf(node, head);
+    } else {
+        HintAll(node, probe);
+    }
+}
+
 //! The node, copied first if anything else refers to it.
 Node &Own(boost::intrusive_ptr<Item> &node) {
+    Prefetch(node.get());
     if (node->use_count() > 1) {
         // Each count that the copy raises is a cache miss in a large tree. This lets them overlap.
         for (const auto &slot : AsNode(*node).slots) {
@@ -58,11 +111,31 @@ Node &Own(boost::intrusive_ptr<Item> &node) {
 }
 
 //! The last slot that starts at or before the key, or else the first.
-size_t Locate(const Node &node, Probe probe) {
-    const auto after = std::partition_point(node.slots.begin() + 1, node.slots.end(), [&](const Slot &slot) {
-        return probe.compare(*slot.first, probe.key) <= 0;
-    });
-    return static_cast<size_t>(after - node.slots.begin()) - 1;
+struct Place {
+    size_t position;
+    //! Of that slot's first entry, against the key.
+    int order;
+};
+
+Place Locate(const Node &node, const Probe &probe) {
+    if (const auto order = ComparePrefix(node, probe.head)) {
+        return {order < 0 ? node.slots.size() - 1 : 0, order};
+    }
+    const auto hint = HintOf(node, probe.head);
+    Place place{0, 1};
+    // std::partition_point would not say how the slot compared.
+    for (size_t low = 0, high = node.slots.size(); low < high && place.order != 0;) {
+        const auto middle = (low + high) / 2;
+        const auto &slot = node.slots[middle];
+        const auto order = slot.hint < hint ? -1 : slot.hint > hint ? 1 : probe.compare(*slot.first, probe.key);
+        if (order <= 0) {
+            place = {middle, order};
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return place;
 }
 
 //! Moves slots between neighbours until `left` has `left_size`.
@@ -81,39 +154,47 @@ void Shift(Node &left, Node &right, size_t left_size) {
 }
 
 //! Restores the invariants of the child at `position`, after one change to it.
-void Repair(Node &parent, size_t position) {
+void Repair(Node &parent, size_t position, const Probe &probe) {
     auto slot = parent.slots.begin() + static_cast<ptrdiff_t>(position);
-    auto &child = Own(slot->item);
-    slot->first = child.slots.front().first;
+    auto &child = static_cast<Node &>(*slot->item);
+    if (std::exchange(slot->first, child.slots.front().first) != child.slots.front().first) {
+        Hint(parent, *slot, probe);
+    }
     if (child.slots.size() > MAX_SLOTS) {
         boost::intrusive_ptr<Node> right = new Node;
         right->level = child.level;
-        Shift(child, *right, MIN_SLOTS);
-        parent.slots.insert(slot + 1, SlotOf(std::move(right)));
+        // Rising keys, such as ids, would leave every node half empty.
+        const bool is_rising = probe.compare(*child.slots.back().first, probe.key) <= 0;
+        Shift(child, *right, is_rising ? child.slots.size() - MIN_SLOTS : MAX_SLOTS / 2);
+        HintAll(child, probe);
+        HintAll(*right, probe);
+        Hint(parent, *parent.slots.insert(slot + 1, SlotOf(std::move(right))), probe);
     } else if (child.slots.size() < MIN_SLOTS) {
         slot -= position > 0 ? 1 : 0;
         auto &left = Own(slot[0].item);
         auto &right = Own(slot[1].item);
         const auto total = left.slots.size() + right.slots.size();
         Shift(left, right, total <= MAX_SLOTS ? total : total / 2);
+        HintAll(left, probe);
         if (right.slots.empty()) {
             parent.slots.erase(slot + 1);
         } else {
+            HintAll(right, probe);
             slot[1].first = right.slots.front().first;
+            Hint(parent, slot[1], probe);
         }
     }
 }
 
 //! Sets the probe's entry under `node`, or erases it if `entry` is null. Returns the change in size.
-int Change(Node &node, Probe probe, boost::intrusive_ptr<Item> &entry) {
-    const auto position = Locate(node, probe);
+int Change(Node &node, const Probe &probe, boost::intrusive_ptr<Item> &entry) {
+    const auto [position, order] = Locate(node, probe);
     const auto slot = node.slots.begin() + static_cast<ptrdiff_t>(position);
     if (node.level > 0) {
         const auto growth = Change(Own(slot->item), probe, entry);
-        Repair(node, position);
+        Repair(node, position, probe);
         return growth;
     }
-    const auto order = probe.compare(*slot->first, probe.key);
     if (!entry) {
         if (order != 0) {
             return 0;
@@ -128,7 +209,7 @@ int Change(Node &node, Probe probe, boost::intrusive_ptr<Item> &entry) {
         slot->item.swap(entry);
         return 0;
     }
-    node.slots.insert(order < 0 ? slot + 1 : slot, Slot{entry, entry.get()});
+    Hint(node, *node.slots.insert(order < 0 ? slot + 1 : slot, Slot{entry, entry.get()}), probe);
     return 1;
 }
 
@@ -143,7 +224,7 @@ public:
 
     explicit Frontier(const Item *root) {
         if (root) {
-            parts.push_back({root, AsNode(*root).level + 1});
+            parts.push_back({root, AsNode(*root).level + 1U});
         }
     }
 
@@ -187,16 +268,17 @@ void PersistentTree::Cursor::Settle(size_t level) {
     entry = nodes[0]->slots[positions[0]].first;
 }
 
-const Item *PersistentTree::Find(Probe probe) const {
+const Item *PersistentTree::Find(const Probe &probe) const {
     if (!root) {
         return nullptr;
     }
     const auto *node = &AsNode(*root);
     while (node->level > 0) {
-        node = &AsNode(*node->slots[Locate(*node, probe)].item);
+        node = &AsNode(*node->slots[Locate(*node, probe).position].item);
+        Prefetch(node);
     }
-    const auto *entry = node->slots[Locate(*node, probe)].first;
-    return probe.compare(*entry, probe.key) == 0 ? entry : nullptr;
+    const auto [position, order] = Locate(*node, probe);
+    return order == 0 ? node->slots[position].first : nullptr;
 }
 
 PersistentTree::Cursor PersistentTree::First() const {
@@ -209,11 +291,12 @@ PersistentTree::Cursor PersistentTree::First() const {
     return cursor;
 }
 
-PersistentTree::Cursor PersistentTree::LowerBound(Probe probe) const {
+PersistentTree::Cursor PersistentTree::LowerBound(const Probe &probe) const {
     Cursor cursor;
     for (const Item *item = root.get(); item && !cursor.entry;) {
+        Prefetch(item);
         const auto &node = AsNode(*item);
-        const auto position = Locate(node, probe);
+        const auto position = Locate(node, probe).position;
         cursor.nodes[node.level] = &node;
         cursor.positions[node.level] = static_cast<uint8_t>(position);
         item = node.slots[position].item.get();
@@ -225,10 +308,11 @@ PersistentTree::Cursor PersistentTree::LowerBound(Probe probe) const {
     return cursor;
 }
 
-void PersistentTree::Set(Probe probe, boost::intrusive_ptr<Item> entry) {
+void PersistentTree::Set(const Probe &probe, boost::intrusive_ptr<Item> entry) {
     if (!root) {
         boost::intrusive_ptr<Node> leaf = new Node;
         leaf->slots.push_back({entry, entry.get()});
+        HintAll(*leaf, probe);
         root = std::move(leaf);
         size = 1;
         return;
@@ -239,12 +323,13 @@ void PersistentTree::Set(Probe probe, boost::intrusive_ptr<Item> entry) {
         boost::intrusive_ptr<Node> parent = new Node;
         parent->level = node.level + 1;
         parent->slots.push_back(SlotOf(std::move(root)));
-        Repair(*parent, 0);
+        HintAll(*parent, probe);
+        Repair(*parent, 0, probe);
         root = std::move(parent);
     }
 }
 
-void PersistentTree::Erase(Probe probe) {
+void PersistentTree::Erase(const Probe &probe) {
     if (!root) {
         return;
     }

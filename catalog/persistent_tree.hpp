@@ -23,10 +23,17 @@ public:
     };
     struct Node;
 
+    //! The start of a key, as bytes. If one key sorts before another, its head must not sort after the other's.
+    using KeyHead = std::array<uint8_t, 56>;
+
     //! A key to search for. `compare` is negative if the entry sorts before the key, and zero if it has that key.
     struct Probe {
         const void *key;
         int (*compare)(const Item &entry, const void *key);
+        //! Given by all the probes of a tree, or by none. Nodes then keep enough of their keys' heads for a search to
+        //! touch few entries, each of which is a cache miss.
+        KeyHead (*head_of)(const Item &entry) = nullptr;
+        KeyHead head{};
     };
 
     //! A place in key order. Valid until its tree is changed or destroyed.
@@ -38,7 +45,7 @@ public:
 
     private:
         friend class PersistentTree;
-        //! Enough for 16^11 entries.
+        //! Enough for 8^11 entries.
         static constexpr size_t MAX_HEIGHT = 12;
 
         void Settle(size_t level);
@@ -50,13 +57,13 @@ public:
     };
 
     [[nodiscard]] size_t Size() const { return root ? size : 0; }
-    [[nodiscard]] const Item *Find(Probe probe) const;
+    [[nodiscard]] const Item *Find(const Probe &probe) const;
     [[nodiscard]] Cursor First() const;
-    [[nodiscard]] Cursor LowerBound(Probe probe) const;
+    [[nodiscard]] Cursor LowerBound(const Probe &probe) const;
 
     //! Adds `entry`, whose key is the probe's, or replaces the one with that key.
-    void Set(Probe probe, boost::intrusive_ptr<Item> entry);
-    void Erase(Probe probe);
+    void Set(const Probe &probe, boost::intrusive_ptr<Item> entry);
+    void Erase(const Probe &probe);
 
     //! Visits, in key order, each key whose entry is not the same object in both trees. A missing side is null.
     static void Diff(const PersistentTree &before, const PersistentTree &after,

@@ -2,6 +2,8 @@
 
 #include "parser/diagnostics/sql_error.hpp"
 
+#include <boost/endian/conversion.hpp>
+
 #include <algorithm>
 #include <limits>
 
@@ -10,6 +12,7 @@ namespace stoker {
 namespace {
 
 using Item = PersistentTree::Item;
+using KeyHead = PersistentTree::KeyHead;
 
 constexpr TableId LEAST_ID = std::numeric_limits<TableId>::min();
 
@@ -68,12 +71,34 @@ NameKey KeyOf(const LakeName &name) {
     return {name.schema, name.name, name.id};
 }
 
+KeyHead HeadOf(const NameKey &key) {
+    KeyHead head{};
+    size_t size = 0;
+    for (const auto part : {key.schema, key.name}) {
+        for (const auto letter : part.substr(0, head.size() - std::min(size, head.size()))) {
+            // A zero ends a part, so one inside it must sort higher, and nothing after it can be trusted.
+            head[size++] = static_cast<uint8_t>(std::max(Fold(letter), 1));
+            if (letter == 0) {
+                return head;
+            }
+        }
+        size++;
+    }
+    return head;
+}
+
+KeyHead HeadOf(TableId id) {
+    KeyHead head{};
+    boost::endian::store_big_u64(head.data(), static_cast<uint64_t>(id) - static_cast<uint64_t>(LEAST_ID));
+    return head;
+}
+
 PersistentTree::Probe ProbeFor(const NameKey &key) {
-    return {&key, CompareName};
+    return {&key, CompareName, [](const Item &entry) { return HeadOf(KeyOf(*NameOf(&entry))); }, HeadOf(key)};
 }
 
 PersistentTree::Probe ProbeFor(const TableId &id) {
-    return {&id, CompareId};
+    return {&id, CompareId, [](const Item &entry) { return HeadOf(NameOf(&entry)->id); }, HeadOf(id)};
 }
 
 } // namespace

@@ -17,8 +17,10 @@ namespace {
 using Model = std::map<TableId, LakeName>;
 
 //! From few letters, so that prefixes, twins and letters on both sides of the upper case are common.
+//! The long one makes names that differ only beyond what a node keeps of them.
 std::string RandomText(std::mt19937 &random, size_t longest) {
-    static const std::vector<std::string> LETTERS{"a", "A", "b", "_", "É"};
+    static const std::vector<std::string> LETTERS{
+        "a", "A", "b", "_", "É", std::string(1, '\0'), "\1", std::string(27, 'x')};
     std::string text;
     for (auto length = random() % (longest + 1); length > 0; length--) {
         text += LETTERS[random() % LETTERS.size()];
@@ -59,8 +61,8 @@ TEST_CASE("names and their old snapshots agree with std::map", "[names]") {
     std::vector<std::pair<NamesSnapshot, Model>> versions(1);
     for (int commit = 0; commit < 30; commit++) {
         auto [snapshot, model] = versions.back();
-        for (auto events = random() % 80; events > 0; events--) {
-            const auto id = static_cast<TableId>(random() % 300);
+        for (auto events = random() % 160; events > 0; events--) {
+            const auto id = static_cast<TableId>(random() % 2000);
             if (random() % 3 == 0) {
                 snapshot.Remove(id);
                 model.erase(id);
@@ -75,7 +77,7 @@ TEST_CASE("names and their old snapshots agree with std::map", "[names]") {
     for (const auto &[snapshot, model] : versions) {
         REQUIRE(snapshot.Size() == model.size());
         REQUIRE(Scan(snapshot, {}) == Scan(model, {}));
-        for (int attempt = 0; attempt < 8; attempt++) {
+        for (int attempt = 0; attempt < 3; attempt++) {
             const auto schema = RandomText(random, 2);
             const auto name = RandomText(random, 2);
             const NameRange range{schema, random() % 2 == 0, name};
