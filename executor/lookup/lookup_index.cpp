@@ -211,14 +211,14 @@ void LookupIndex::BuildReplacements(TableReader &reader, const TableVersion &nex
         // Inlined rows have no size of their own, and the file that they are flushed to is mostly footer.
         constexpr uint64_t FOOTER_BYTES = 16 << 10;
         const auto inlined_bytes = file.keys->row_count * previous->shape->layout.Width() + FOOTER_BYTES;
-        allowance += REPLACEMENT_FACTOR * (file.listed.IsInlined() ? inlined_bytes : file.listed.SizeBytes());
+        allowance += REPLACEMENT_FACTOR * (file.listed.IsInlined() ? inlined_bytes : file.size_bytes);
     }
     std::vector<std::pair<uint32_t, uint64_t>> successors(last_use_of_successor.begin(), last_use_of_successor.end());
     std::ranges::stable_sort(successors, std::greater(), &std::pair<uint32_t, uint64_t>::second);
     for (const auto &[place, last_use] : successors) {
         const auto &file = next.files[place];
-        if (!file->Rows() && file->listed.SizeBytes() <= allowance) {
-            allowance -= file->listed.SizeBytes();
+        if (!file->Rows() && file->size_bytes <= allowance) {
+            allowance -= file->size_bytes;
             file->last_used = terms.evict_before = last_use;
             rows.Load(file, next, reader, terms);
         }

@@ -53,6 +53,7 @@ duckdb::vector<duckdb::column_t> FindKeyColumns(const duckdb::TableCatalogEntry 
 }
 
 void HashKeys(duckdb::DataChunk &keys, size_t width, duckdb::Vector &hashes) {
+    hashes.SetVectorType(duckdb::VectorType::FLAT_VECTOR);
     duckdb::VectorOperations::Hash(keys.data[0], hashes, keys.size());
     for (size_t column = 1; column < width; column++) {
         duckdb::VectorOperations::CombineHash(hashes, keys.data[column], keys.size());

@@ -16,7 +16,8 @@ namespace stoker {
 //! A data file, or a table of inlined rows, that is shared by all the versions that hold it. Thread-safe.
 class DataFile {
 public:
-    explicit DataFile(ListedFile listed) : listed(std::move(listed)), identity(this->listed.Identity()) {}
+    explicit DataFile(ListedFile listed)
+        : listed(std::move(listed)), identity(this->listed.Identity()), size_bytes(this->listed.SizeBytes()) {}
 
     //! Null unless they are cached. Inlined rows always are. Holding them keeps them from being evicted.
     [[nodiscard]] std::shared_ptr<const RowFile> Rows() const {
@@ -30,6 +31,7 @@ public:
 
     const ListedFile listed;
     const std::string identity;
+    const uint64_t size_bytes;
     //! Complete before the file enters a version.
     const std::shared_ptr<FileKeys> keys = std::make_shared<FileKeys>();
     //! A tick of RowCache::Now.

@@ -2,6 +2,7 @@
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/plugin/cache_plugin.hpp"
 #include "executor/plugin/commit_labels.hpp"
+#include "executor/plugin/lookup_plugin.hpp"
 #include "executor/plugin/names_plugin.hpp"
 #include "executor/plugin/parser_plugin.hpp"
 #include "executor/plugin/plugin.hpp"
@@ -55,6 +56,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     RegisterCache(loader);
     RegisterPools(loader);
     RegisterNames(loader);
+    RegisterLookup(loader);
     RegisterWarmUpTables(loader);
     RegisterCommitLabels(loader);
     // Last, because the first user connection starts the work. The callback also keeps the keeper alive.

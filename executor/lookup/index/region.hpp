@@ -13,6 +13,7 @@ namespace stoker {
 class Region {
 public:
     Region() = default;
+    Region(std::shared_ptr<void> bytes, size_t size_bytes) : bytes(std::move(bytes)), size_bytes(size_bytes) {}
 
     static Region InMemory(size_t size_bytes, Reservation reservation = {});
     //! A file that is preallocated, mapped and unlinked, so it needs no format and leaves nothing after a crash.
@@ -27,8 +28,6 @@ public:
     [[nodiscard]] size_t Size() const { return size_bytes; }
 
 private:
-    Region(std::shared_ptr<void> bytes, size_t size_bytes) : bytes(std::move(bytes)), size_bytes(size_bytes) {}
-
     std::shared_ptr<void> bytes;
     size_t size_bytes = 0;
 };

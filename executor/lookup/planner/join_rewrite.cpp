@@ -1,0 +1,272 @@
+#include "executor/lookup/planner/join_rewrite.hpp"
+
+#include "analyzer/lookup_options.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/host/errors.hpp"
+#include "executor/lookup/lookup_service.hpp"
+#include "executor/lookup/planner/join_conditions.hpp"
+#include "executor/lookup/planner/logical_lookup_join.hpp"
+#include "executor/lookup/planner/lookup_session.hpp"
+
+#include <duckdb/common/multi_file/multi_file_states.hpp>
+#include <duckdb/optimizer/column_binding_replacer.hpp>
+#include <duckdb/optimizer/cte_inlining.hpp>
+#include <duckdb/optimizer/filter_pushdown.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_join.hpp>
+
+namespace stoker {
+namespace {
+
+using duckdb::LogicalOperator;
+using Plan = duckdb::unique_ptr<LogicalOperator>;
+using Type = duckdb::LogicalOperatorType;
+
+//! Children first.
+void ForEachOperator(Plan &plan, const std::function<void(Plan &)> &visit) {
+    for (auto &child : plan->children) {
+        ForEachOperator(child, visit);
+    }
+    visit(plan);
+}
+
+Plan Filtered(Plan child, Expressions conditions) {
+    if (conditions.empty()) {
+        return child;
+    }
+    auto filter = duckdb::make_uniq<duckdb::LogicalFilter>();
+    filter->expressions = std::move(conditions);
+    filter->children.push_back(std::move(child));
+    return filter;
+}
+
+//! The table on the right of an inner or left join, under the conditions that DuckDB has moved to it.
+std::optional<LookupTable> JoinedTable(LogicalOperator &join) {
+    if (join.type != Type::LOGICAL_COMPARISON_JOIN && join.type != Type::LOGICAL_ANY_JOIN) {
+        return std::nullopt;
+    }
+    const auto kind = join.Cast<duckdb::LogicalJoin>().join_type;
+    if (kind != duckdb::JoinType::INNER && kind != duckdb::JoinType::LEFT) {
+        return std::nullopt;
+    }
+    auto &right = *join.children[1];
+    return LookupTable::Match(right.type == Type::LOGICAL_FILTER ? *right.children[0] : right);
+}
+
+//! DuckLake withholds its statistics from a transaction that has changed the table.
+bool IsChangedByTransaction(duckdb::ClientContext &context, const duckdb::LogicalGet &scan) {
+    duckdb::GetPartitionStatsInput input(scan.function, scan.bind_data.get());
+    return !context.transaction.IsAutoCommit() && scan.function.get_partition_stats(context, input).empty();
+}
+
+//! Cached rows must not outlive the permission to read their files.
+bool MayRead(duckdb::ClientContext &context, const TableVersion &version) {
+    auto &config = duckdb::DBConfig::GetConfig(context);
+    auto &files = duckdb::FileSystem::GetFileSystem(context);
+    const std::string *checked = nullptr;
+    const auto folder = [](std::string_view path) { return path.substr(0, path.rfind('/')); };
+    for (const auto &file : version.files) {
+        const auto &path = file->listed.info.path;
+        if (file->size_bytes == 0 || (checked && folder(*checked) == folder(path))) {
+            continue;
+        }
+        if (files.IsDisabledForPath(path) || !config.CanAccessFile(path, duckdb::FileType::FILE_TYPE_REGULAR)) {
+            return false;
+        }
+        checked = &path;
+    }
+    return true;
+}
+
+class Rewriter {
+public:
+    Rewriter(duckdb::Optimizer &optimizer, Plan &root, LookupService &lookups, LookupSession &session)
+        : optimizer(optimizer), context(optimizer.context), root(root), lookups(lookups), session(session) {}
+
+    void Run() {
+        bool swapped = false;
+        ForEachOperator(root, [&](Plan &plan) {
+            if (const auto table = JoinedTable(*plan)) {
+                swapped |= TrySwap(plan, *table);
+            }
+        });
+        if (!swapped || optimizer.OptimizerDisabled(duckdb::OptimizerType::FILTER_PUSHDOWN)) {
+            return;
+        }
+        if (!optimizer.OptimizerDisabled(duckdb::OptimizerType::CTE_INLINING)) {
+            root = duckdb::CTEInlining(optimizer).Optimize(std::move(root));
+        }
+        do {
+            root = duckdb::FilterPushdown(optimizer, false).Rewrite(std::move(root));
+        } while (PushFiltersThroughLookups());
+    }
+
+private:
+    bool TrySwap(Plan &plan, const LookupTable &table) {
+        auto &entry = *table.scan.GetTable();
+        const auto index = RequireIndex(entry, lookups);
+        const auto shape = std::make_shared<const TableShape>(table.scan.bind_data->Cast<duckdb::MultiFileBindData>(),
+                                                              FindKeyColumns(entry, index->definition));
+        auto options = ReadJoinOptions(table.hint, index->definition.options);
+        // A materialized view records the snapshots that it read, and skips its next refresh by them.
+        options.async &= !IsBackground(context);
+        auto conditions = SplitConditions(*plan, table, shape->key);
+        auto obstacle = std::move(conditions.obstacle);
+        if (obstacle.empty() && IsChangedByTransaction(context, table.scan)) {
+            obstacle = "the transaction has written the table";
+        }
+        const auto version = obstacle.empty() ? ChooseVersion(*index, entry, shape, options, obstacle) : nullptr;
+        if (!version) {
+            table.Decline(obstacle);
+            return false;
+        }
+        if (options.cache == LookupCacheMode::FULL && index->definition.options.cache != LookupCacheMode::FULL &&
+            !std::ranges::all_of(version->files, [](const auto &file) { return file->Rows() != nullptr; })) {
+            lookups.LoadAll(index->definition.table);
+        }
+        auto terms = index->TermsFor(options);
+        // A join that evicted what it had used itself would build the same files again for each vector.
+        terms.evict_before = index->rows.Now();
+
+        auto join = duckdb::make_uniq<LogicalLookupJoin>();
+        join->table_index = table.projection.table_index;
+        join->table_types = shape->types;
+        join->is_left = plan->Cast<duckdb::LogicalJoin>().join_type == duckdb::JoinType::LEFT;
+        join->source = session.sources.size();
+        session.sources.push_back(std::make_shared<const JoinSource>(JoinSource{index, version, terms, entry}));
+        join->description["Join Type"] = join->is_left ? "LEFT" : "INNER";
+        join->description["Table"] = entry.name;
+        join->description["Key"] = index->definition.KeySql();
+        join->description["Cache"] = ToString(options.cache);
+        join->description["Refresh"] = options.async ? "asynchronous" : "synchronous";
+        Swap(plan, std::move(join), std::move(conditions));
+        return true;
+    }
+
+    //! Null, with the reason, if the index cannot serve. It is derived state, so its failure must not fail a query.
+    LookupIndex::Version ChooseVersion(LookupIndex &index, duckdb::TableCatalogEntry &table,
+                                       const std::shared_ptr<const TableShape> &shape, const LookupOptions &options,
+                                       std::string &obstacle) {
+        try {
+            auto version = index.VersionFor(context, table, shape, options);
+            if (!MayRead(context, *version)) {
+                obstacle = "the table's files may not be read";
+                return nullptr;
+            }
+            // Two such joins in one statement must not see two snapshots.
+            return options.async ? async_versions.try_emplace(&index, version).first->second : version;
+        } catch (const std::exception &error) {
+            if (IsInterrupt(error)) {
+                throw;
+            }
+            obstacle = ErrorText(error);
+            return nullptr;
+        }
+    }
+
+    void Swap(Plan &plan, duckdb::unique_ptr<LogicalLookupJoin> join, JoinConditions conditions) {
+        join->key_width = conditions.key.size();
+        join->expressions = std::move(conditions.key);
+        if (join->is_left) {
+            std::ranges::move(std::exchange(conditions.others, {}), std::back_inserter(join->expressions));
+        }
+        // The join order optimizer looks through operators that it does not know, and would move conditions on the
+        // table's columns to joins below this one. It stops at a projection.
+        auto left = std::move(plan->children[0]);
+        left->ResolveOperatorTypes();
+        const auto barrier_index = optimizer.binder.GenerateTableIndex();
+        duckdb::ColumnBindingReplacer replacer;
+        Expressions columns;
+        for (const auto &binding : left->GetColumnBindings()) {
+            replacer.replacement_bindings.emplace_back(binding, duckdb::ColumnBinding(barrier_index, columns.size()));
+            columns.push_back(
+                duckdb::make_uniq<duckdb::BoundColumnRefExpression>(left->types[columns.size()], binding));
+        }
+        auto barrier = duckdb::make_uniq<duckdb::LogicalProjection>(barrier_index, std::move(columns));
+        barrier->children.push_back(std::move(left));
+        replacer.stop_operator = barrier.get();
+        join->children.push_back(std::move(barrier));
+        plan = Filtered(std::move(join), std::move(conditions.others));
+        replacer.VisitOperator(*root);
+    }
+
+    //! DuckDB brings a WHERE down to our operator, and no further. False if nothing moved.
+    bool PushFiltersThroughLookups() {
+        bool moved = false;
+        ForEachOperator(root, [&](Plan &plan) {
+            auto *join = plan->type == Type::LOGICAL_FILTER ? LogicalLookupJoin::From(*plan->children[0]) : nullptr;
+            if (!join) {
+                return;
+            }
+            Expressions above;
+            Expressions below;
+            for (auto &condition : plan->expressions) {
+                // One that can fail must not see the rows that an inner join drops.
+                const bool stays = condition->IsVolatile() || (condition->CanThrow() && !join->is_left) ||
+                                   !ColumnsRead(*condition, join->table_index).empty();
+                (stays ? above : below).push_back(std::move(condition));
+            }
+            moved |= !below.empty();
+            join->children[0] = Filtered(std::move(join->children[0]), std::move(below));
+            plan = Filtered(std::move(plan->children[0]), std::move(above));
+        });
+        return moved;
+    }
+
+    duckdb::Optimizer &optimizer;
+    duckdb::ClientContext &context;
+    Plan &root;
+    LookupService &lookups;
+    LookupSession &session;
+    std::map<const LookupIndex *, LookupIndex::Version> async_versions;
+};
+
+} // namespace
+
+void RewriteLookupPlan(duckdb::OptimizerExtensionInput &input, Plan &plan,
+                       const std::function<std::shared_ptr<LookupService>()> &find_service) {
+    const auto session = LookupSession::Of(input.context);
+    if (!session) {
+        return;
+    }
+    bool has_tables = false;
+    ForEachOperator(plan, [&](Plan &candidate) {
+        if (const auto table = LookupTable::Match(*candidate)) {
+            has_tables = true;
+            table->Decline("the join's condition has a subquery, or reads an outer query");
+            if (table->time_column) {
+                RequireProcessingTime(*plan, *table->time_column);
+            }
+        }
+    });
+    if (has_tables) {
+        Rewriter(input.optimizer, plan, *find_service(), *session).Run();
+    }
+}
+
+void SkipUnusedLookupColumns(duckdb::OptimizerExtensionInput &input, Plan &plan) {
+    const auto session = LookupSession::Of(input.context);
+    if (!session || session->sources.empty()) {
+        return;
+    }
+    ForEachOperator(plan, [&](Plan &candidate) {
+        auto *join = LogicalLookupJoin::From(*candidate);
+        if (!join) {
+            return;
+        }
+        for (duckdb::idx_t column = 0; column < join->table_types.size(); column++) {
+            join->unused_columns.insert(column);
+        }
+        ForEachOperator(plan, [&](Plan &reader) {
+            duckdb::LogicalOperatorVisitor::EnumerateExpressions(*reader, [&](auto *expression) {
+                for (const auto column : ColumnsRead(**expression, join->table_index)) {
+                    join->unused_columns.erase(column);
+                }
+            });
+        });
+    });
+}
+
+} // namespace stoker

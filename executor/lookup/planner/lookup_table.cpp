@@ -1,0 +1,249 @@
+#include "executor/lookup/planner/lookup_table.hpp"
+
+#include "analyzer/lookup_options.hpp"
+#include "executor/host/databases.hpp"
+#include "executor/lookup/lookup_service.hpp"
+#include "executor/lookup/planner/lookup_session.hpp"
+#include "parser/diagnostics/sql_error.hpp"
+#include "parser/diagnostics/sql_text.hpp"
+#include "parser/scanner.hpp"
+
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/common/vector_operations/unary_executor.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/tableref/subqueryref.hpp>
+#include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/planner/expression_binder.hpp>
+#include <duckdb/planner/operator/logical_aggregate.hpp>
+#include <duckdb/planner/operator/logical_cteref.hpp>
+#include <duckdb/planner/operator/logical_materialized_cte.hpp>
+#include <duckdb/planner/operator/logical_set_operation.hpp>
+
+namespace stoker {
+namespace {
+
+using duckdb::ColumnBinding;
+using duckdb::Expression;
+using duckdb::ExpressionClass;
+using duckdb::LogicalOperator;
+using Type = duckdb::LogicalOperatorType;
+
+constexpr const char *NEWEST_ROW_FUNCTION = "stoker_newest_row";
+//! The row number, then the two halves of the time column's binding.
+constexpr size_t FIRST_HINT_ARGUMENT = 3;
+
+[[noreturn]] void RefuseTime() {
+    throw SqlError("a lookup join reads the table as it is now, so its time must be proctime(), now(), "
+                   "current_timestamp or a column defined as one of them");
+}
+
+bool IsPresentTime(const Expression &expression) {
+    if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) {
+        return false;
+    }
+    const auto &name = expression.Cast<duckdb::BoundFunctionExpression>().function.name;
+    return name == "now" || name == "get_current_timestamp" || name == "transaction_timestamp";
+}
+
+std::optional<ColumnBinding> AsColumn(const Expression &expression) {
+    if (expression.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) {
+        return std::nullopt;
+    }
+    return expression.Cast<duckdb::BoundColumnRefExpression>().binding;
+}
+
+//! What a column is defined as is known only once the join's left side has been planned.
+std::optional<ColumnBinding> BindTime(duckdb::ClientContext &context, duckdb::Binder &binder, const std::string &sql) {
+    auto parsed = duckdb::Parser::ParseExpressionList(sql);
+    if (parsed.size() != 1) {
+        RefuseTime();
+    }
+    // A binder of its own, or naming a column of the left side would make the join lateral.
+    const auto scratch = duckdb::Binder::CreateBinder(context, &binder);
+    const auto time = duckdb::ExpressionBinder(*scratch, context).Bind(parsed.front());
+    if (!IsPresentTime(*time) && (!AsColumn(*time) || time->return_type != duckdb::LogicalType::TIMESTAMP_TZ)) {
+        RefuseTime();
+    }
+    return AsColumn(*time);
+}
+
+duckdb::TableCatalogEntry &FindTable(duckdb::ClientContext &context, duckdb::Binder &binder, const std::string &name) {
+    std::vector<std::string> parts;
+    Scanner scanner(name);
+    do {
+        parts.push_back(scanner.Next().Unquoted());
+    } while (scanner.Next().Is('.'));
+    if (parts.size() > 3) {
+        throw SqlError("a table's name has at most three parts, and {} has {}", name, parts.size());
+    }
+    parts.insert(parts.begin(), 3 - parts.size(), "");
+    duckdb::Binder::BindSchemaOrCatalog(context, parts[0], parts[1]);
+    auto &entry = *binder.EntryRetriever().GetEntry(parts[0], parts[1], {duckdb::CatalogType::TABLE_ENTRY, parts[2]});
+    if (entry.type != duckdb::CatalogType::TABLE_ENTRY) {
+        throw SqlError("{} is a plain view. A lookup join needs a lake table that has a lookup index", name);
+    }
+    return entry.Cast<duckdb::TableCatalogEntry>();
+}
+
+TableRef NameOf(duckdb::TableCatalogEntry &table) {
+    return {{}, table.catalog.GetName(), table.schema.name, table.name};
+}
+
+std::vector<ast::Option> PairUp(const std::vector<std::string> &texts) {
+    std::vector<ast::Option> options;
+    for (size_t i = 0; i + 1 < texts.size(); i += 2) {
+        options.push_back({{texts[i]}, {texts[i + 1]}});
+    }
+    return options;
+}
+
+LogicalOperator *FindOperator(LogicalOperator &root, duckdb::idx_t table_index) {
+    if (std::ranges::count(root.GetTableIndex(), table_index) != 0) {
+        return &root;
+    }
+    for (auto &child : root.children) {
+        if (auto *found = FindOperator(*child, table_index)) {
+            return found;
+        }
+    }
+    return nullptr;
+}
+
+bool IsProcessingTime(LogicalOperator &plan, ColumnBinding column) {
+    const auto is_defined_by = [&](const duckdb::vector<duckdb::unique_ptr<Expression>> &definitions) {
+        if (column.column_index >= definitions.size()) {
+            return false;
+        }
+        const auto &definition = *definitions[column.column_index];
+        return IsPresentTime(definition) || (AsColumn(definition) && IsProcessingTime(plan, *AsColumn(definition)));
+    };
+    const auto comes_from = [&](const duckdb::unique_ptr<LogicalOperator> &child) {
+        const auto columns = child->GetColumnBindings();
+        return column.column_index < columns.size() && IsProcessingTime(plan, columns[column.column_index]);
+    };
+    auto *origin = FindOperator(plan, column.table_index);
+    switch (origin ? origin->type : Type::LOGICAL_INVALID) {
+    case Type::LOGICAL_PROJECTION:
+        return is_defined_by(origin->expressions);
+    case Type::LOGICAL_AGGREGATE_AND_GROUP_BY: {
+        const auto &aggregate = origin->Cast<duckdb::LogicalAggregate>();
+        return column.table_index == aggregate.group_index && is_defined_by(aggregate.groups);
+    }
+    case Type::LOGICAL_UNION:
+        return std::ranges::all_of(origin->children, comes_from);
+    case Type::LOGICAL_CTE_REF: {
+        const auto *cte = FindOperator(plan, origin->Cast<duckdb::LogicalCTERef>().cte_index);
+        return cte && cte->type == Type::LOGICAL_MATERIALIZED_CTE && comes_from(cte->children.front());
+    }
+    default:
+        return false;
+    }
+}
+
+} // namespace
+
+std::shared_ptr<LookupIndex> RequireIndex(duckdb::TableCatalogEntry &table, LookupService &lookups) {
+    auto name = NameOf(table);
+    const auto database = lookups.Services().databases.FindByAlias(name.database);
+    if (!database || !database->IsLake()) {
+        throw SqlError("a lookup join needs a DuckLake table, and {} is not in a lake. Use an ordinary join",
+                       name.Display());
+    }
+    name.database_id = database->id;
+    auto index = lookups.Find(name);
+    if (!index) {
+        throw SqlError("{0} has no lookup index. Declare its key with: CREATE LOOKUP INDEX ON {0} (column, ...)",
+                       name.Display());
+    }
+    return index;
+}
+
+duckdb::unique_ptr<duckdb::TableRef> BindLookupTable(duckdb::ClientContext &context,
+                                                     duckdb::TableFunctionBindInput &input, LookupService &lookups) {
+    std::vector<std::string> arguments(input.inputs.size());
+    std::ranges::transform(input.inputs, arguments.begin(), &duckdb::Value::ToString);
+    if (arguments.size() % 2 != 0) {
+        throw SqlError("a lookup join's hint needs a value for each name");
+    }
+    auto &table = FindTable(context, *input.binder, arguments[0]);
+    const auto index = RequireIndex(table, lookups);
+    FindKeyColumns(table, index->definition);
+    const auto time_column = BindTime(context, *input.binder, arguments[1]);
+    std::vector<std::string> carried(arguments.begin() + 2, arguments.end());
+    ReadJoinOptions(PairUp(carried), index->definition.options);
+
+    std::ranges::transform(carried, carried.begin(), QuoteString);
+    carried.insert(carried.begin(), {time_column ? fmt::format("'{}'", time_column->table_index) : "''",
+                                     time_column ? fmt::format("'{}'", time_column->column_index) : "''"});
+    std::vector<std::string> key(index->definition.key_columns.size());
+    std::ranges::transform(index->definition.key_columns, key.begin(), QuoteName);
+    duckdb::Parser parser;
+    parser.ParseQuery(fmt::format("SELECT * FROM {} AS stoker_table QUALIFY system.main.{}(row_number() OVER ("
+                                  "PARTITION BY {} ORDER BY stoker_table.rowid DESC), {})",
+                                  NameOf(table).Sql(), NEWEST_ROW_FUNCTION, fmt::join(key, ", "),
+                                  fmt::join(carried, ", ")));
+    context.registered_state->GetOrCreate<LookupSession>(LookupSession::KEY);
+    input.binder->SetAlwaysRequireRebind();
+    return duckdb::make_uniq<duckdb::SubqueryRef>(
+        duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(std::move(parser.statements.front())));
+}
+
+duckdb::ScalarFunction NewestRowFunction() {
+    duckdb::ScalarFunction function(
+        NEWEST_ROW_FUNCTION, {duckdb::LogicalType::BIGINT}, duckdb::LogicalType::BOOLEAN,
+        [](duckdb::DataChunk &arguments, duckdb::ExpressionState &, duckdb::Vector &result) {
+            duckdb::UnaryExecutor::Execute<int64_t, bool>(arguments.data[0], result, arguments.size(),
+                                                          [](int64_t row_number) { return row_number == 1; });
+        });
+    function.varargs = duckdb::LogicalType::VARCHAR;
+    return function;
+}
+
+std::optional<LookupTable> LookupTable::Match(LogicalOperator &root) {
+    std::vector<LogicalOperator *> chain;
+    auto *next = &root;
+    for (const auto type : {Type::LOGICAL_PROJECTION, Type::LOGICAL_FILTER, Type::LOGICAL_WINDOW, Type::LOGICAL_GET}) {
+        if (!next || next->type != type) {
+            return std::nullopt;
+        }
+        chain.push_back(next);
+        next = next->children.empty() ? nullptr : next->children.front().get();
+    }
+    auto &filters = chain[1]->expressions;
+    auto &scan = chain[3]->Cast<duckdb::LogicalGet>();
+    if (filters.size() != 1 || filters[0]->GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) {
+        return std::nullopt;
+    }
+    const auto &call = filters[0]->Cast<duckdb::BoundFunctionExpression>();
+    if (call.function.name != NEWEST_ROW_FUNCTION || call.children.size() < FIRST_HINT_ARGUMENT || !scan.GetTable() ||
+        root.expressions.size() != scan.returned_types.size()) {
+        return std::nullopt;
+    }
+    std::vector<std::string> carried;
+    for (const auto &argument : std::span(call.children).subspan(1)) {
+        if (argument->GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) {
+            return std::nullopt;
+        }
+        carried.push_back(argument->Cast<duckdb::BoundConstantExpression>().value.ToString());
+    }
+    return LookupTable{root.Cast<duckdb::LogicalProjection>(), *filters[0], scan,
+                       carried[0].empty()
+                           ? std::nullopt
+                           : std::optional(ColumnBinding(std::stoull(carried[0]), std::stoull(carried[1]))),
+                       PairUp({carried.begin() + 2, carried.end()})};
+}
+
+void LookupTable::Decline(const std::string &reason) const {
+    filter.SetAlias("lookup index not used: " + reason);
+}
+
+void RequireProcessingTime(LogicalOperator &plan, ColumnBinding column) {
+    if (!IsProcessingTime(plan, column)) {
+        RefuseTime();
+    }
+}
+
+} // namespace stoker
