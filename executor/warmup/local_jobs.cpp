@@ -201,8 +201,8 @@ void LocalJobs::ReleaseUnservedCaches(const CatalogSnapshot &catalog) {
     for (const auto &[key, group] : catalog.groups) {
         if (services.cluster.ServesGroup(key)) {
             served.insert(key);
-        } else if (const auto cache = served_groups.contains(key) ? services.caches.Find(key) : nullptr) {
-            // RELEASE
+        } else if (const auto cache = services.caches.Find(key)) {
+            cache->Release();
         }
     }
     served_groups = std::move(served);
