@@ -103,9 +103,10 @@ void NamesCache::Invalidate() {
 }
 
 void NamesCache::Show(std::optional<NamesSnapshot> names) {
-    // The swap leaves the old version to be freed outside the lock.
-    const std::lock_guard lock(read_mutex);
+    std::unique_lock lock(read_mutex);
     published.swap(names);
+    lock.unlock();
+    superseded = std::move(names);
 }
 
 } // namespace stoker

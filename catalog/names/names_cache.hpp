@@ -71,6 +71,8 @@ private:
     uint64_t generation = 0;
     //! The last version published. It outlives a gap, for the next load to share with.
     Version newest;
+    //! Held a little longer, so that freeing it falls to the writer and not to the last reader.
+    std::optional<NamesSnapshot> superseded;
     size_t running_loads = 0;
     //! By `through`. Empty unless a load runs.
     std::multimap<int64_t, NameEvents> missed_by_loads;

@@ -36,13 +36,13 @@ def run(bench: Bench) -> None:
     bench.ratio("One event", event_us, ours, f"Stoker {small}", "µs", at_most=3)
     bench.ratio("One event", event_us, f"copying {large}", ours, "µs", at_least=1000)
     bench.ratio("One event", event_us, f"sharded {large}", ours, "µs")
-    bench.figure(f"{burst:,} commits {large}", [us * burst / 1e6 for us in event_us[ours]], "s", at_most=1)
+    bench.figure(f"{burst:,} commits {large}", [us * burst / 1e6 for us in event_us[ours]], "s")
     for name in STRUCTURES:
         label = f"{name} {large}"
-        bench.figure(f"One commit of {burst:,} events, {label}", each("burst_s")[label], "s")
+        seconds_limit, bytes_limit = (1, 250) if label == ours else (None, None)
+        bench.figure(f"One commit of {burst:,} events, {label}", each("burst_s")[label], "s", at_most=seconds_limit)
         bench.figure(f"Look-ups during events, {label}", each("reads_per_s")[label], "a second")
-        limit = 250 if label == ours else None
-        bench.figure(f"Memory, {label}", each("bytes_per_name")[label], "bytes a name", at_most=limit)
+        bench.figure(f"Memory, {label}", each("bytes_per_name")[label], "bytes a name", at_most=bytes_limit)
     lines = {
         name: [(size, statistics.median(event_us[f"{name} at {size:,}"])) for size in sizes] for name in STRUCTURES
     }
