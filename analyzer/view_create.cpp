@@ -108,7 +108,7 @@ bool HoldsSameRows(const ViewDefinition &left, const ViewDefinition &right) {
 
 void AddBuild(const ViewDefinition &view, const AnalysisContext &context, Plan &plan) {
     const auto change = view.start_empty ? ViewChange::CREATE_EMPTY : ViewChange::CREATE;
-    plan.Add(ViewStep(FinishViewChange{change, PresentName(view.table, context), view.id}));
+    plan.Add(ViewStep(FinishViewChange{change, PresentName(view.table, context), view.id, view.pool}));
 }
 
 //! For a view that is the same but for when and where it refreshes. Returns false if it must be built again.

@@ -16,6 +16,8 @@ struct FinishViewChange {
     ViewChange change = ViewChange::CREATE;
     TableRef view;
     int64_t view_id = 0;
+    //! Of a view that is to be filled.
+    std::string pool;
 };
 
 struct RequestRefresh {

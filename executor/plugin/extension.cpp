@@ -12,6 +12,7 @@
 #include "executor/plugin/system/node_tables.hpp"
 #include "executor/plugin/system/warm_up_tables.hpp"
 #include "executor/plugin/user_error.hpp"
+#include "executor/plugin/view_plugin.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/scheduler/clock.hpp"
 
@@ -55,6 +56,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     RegisterNodeTables(loader);
     RegisterCache(loader);
     RegisterPools(loader);
+    RegisterViews(loader);
     RegisterNames(loader);
     RegisterLookup(loader);
     RegisterWarmUpTables(loader);

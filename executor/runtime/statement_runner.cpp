@@ -31,7 +31,7 @@ void CatchUp(Runtime &runtime, const ast::Statement &statement, const std::stop_
 Plan AnalyzeAgainst(const CatalogSnapshot &catalog, const ast::Statement &statement, const ServiceContext &services,
                     const StatementContext &context) {
     HostTableResolver tables(services.connections, services.databases, services.feed, context.session, context.stop);
-    HostQueryBinder queries(services.connections, services.databases, context.stop);
+    HostQueryBinder queries(services, context.stop);
     HostLakeInventory lakes(services, context.stop);
     const Environment environment{tables, queries, lakes};
     return Analyze(statement, {catalog, context.session, environment, services.clock.Now(), statement.explain});

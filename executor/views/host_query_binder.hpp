@@ -1,25 +1,21 @@
 #pragma once
 
 #include "analyzer/query_binder.hpp"
+#include "executor/host/service_context.hpp"
 
 #include <stop_token>
 
 namespace stoker {
 
-class Connections;
-class Databases;
-
 //! Binds with DuckDB, on a background connection that takes the view's search path and time zone.
 class HostQueryBinder final : public QueryBinder {
 public:
-    HostQueryBinder(Connections &connections, const Databases &databases, std::stop_token stop)
-        : connections(connections), databases(databases), stop(std::move(stop)) {}
+    HostQueryBinder(const ServiceContext &services, std::stop_token stop) : services(services), stop(std::move(stop)) {}
 
     BoundQuery Bind(const ViewDefinition &view) override;
 
 private:
-    Connections &connections;
-    const Databases &databases;
+    const ServiceContext &services;
     std::stop_token stop;
 };
 

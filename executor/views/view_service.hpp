@@ -25,6 +25,7 @@ public:
     [[nodiscard]] std::vector<ViewStatus> Status(const std::stop_token &stop = {});
 
     //! A commit changed these tables or plain views of a DuckDB database. Lakes' commits come through the feed.
+    //! One without a name stands for its whole schema, and one without a schema too for its database.
     void TablesChanged(const std::vector<TableRef> &tables);
     //! A commit may have dropped these tables, or, where a name is empty, the schema. Forgets the views that are gone.
     void TablesDropped(const std::vector<TableRef> &tables);

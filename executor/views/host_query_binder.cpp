@@ -1,0 +1,36 @@
+#include "executor/views/host_query_binder.hpp"
+
+#include "executor/host/cluster.hpp"
+#include "executor/host/databases.hpp"
+#include "executor/views/view_query.hpp"
+#include "parser/diagnostics/sql_error.hpp"
+#include "parser/diagnostics/sql_text.hpp"
+
+namespace stoker {
+
+namespace {
+
+void RequireReachableByWorkers(const TableRef &table, const Databases &databases) {
+    if (const auto database = databases.Find(table.database_id); database && database->type == "duckdb") {
+        throw SqlError("a worker refreshes this view, and cannot reach {}, which is a DuckDB database of this client. "
+                       "Keep the view and its sources in a lake",
+                       QuoteNameIfNeeded(database->alias));
+    }
+}
+
+} // namespace
+
+BoundQuery HostQueryBinder::Bind(const ViewDefinition &view) {
+    auto connection = OpenViewSession(services, view, stop);
+    auto query = PlanViewQuery(connection, services.databases, view);
+    if (services.cluster.IsShared() && !services.cluster.IsWorker()) {
+        RequireReachableByWorkers(view.table, services.databases);
+        RequireReachableByWorkers(view.Storage(), services.databases);
+        for (const auto &source : query.bound.sources) {
+            RequireReachableByWorkers(source, services.databases);
+        }
+    }
+    return std::move(query.bound);
+}
+
+} // namespace stoker

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analyzer/query_binder.hpp"
+#include "catalog/view_definition.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/host/service_context.hpp"
+
+namespace stoker {
+
+struct PlannedQuery {
+    BoundQuery bound;
+    //! Gives the rows as they are stored: named, cast and sorted.
+    std::string select;
+    //! Differs if the query, or a plain view or macro in it, has come to mean something else.
+    uint64_t digest = 0;
+};
+
+//! The view under its databases' present aliases.
+ViewDefinition Located(const ViewDefinition &view, const Databases &databases);
+
+//! A connection with the view's search path and time zone.
+BackgroundConnection OpenViewSession(const ServiceContext &services, const ViewDefinition &view, std::stop_token stop);
+
+//! Binds the query of a located view, and checks that its storage can hold the result. Throws SqlError.
+PlannedQuery PlanViewQuery(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view);
+
+//! Whether `scope` is the table, or its schema without a name, or its database without either.
+bool IsWithin(const TableRef &table, const TableRef &scope);
+
+//! The table or plain view of that name, as the connection's transaction sees it.
+std::optional<TableInfo> LookUpTable(BackgroundConnection &connection, const TableRef &table);
+
+} // namespace stoker

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "executor/views/run_state_table.hpp"
+#include "executor/views/view_query.hpp"
+
+namespace stoker {
+
+//! A connection for work on one view's tables.
+class ViewSession {
+public:
+    //! Throws if the view's database or its TO table's is not attached.
+    ViewSession(const ServiceContext &services, const ViewDefinition &definition, const std::stop_token &stop);
+    ViewSession(const ViewSession &) = delete;
+
+    //! Runs `body` in a transaction, again if it loses a race. It is committed if `body` returns true.
+    void Transact(const std::function<bool()> &body);
+    //! Says what the transaction does in the history of the lake, if `table` is in one. Some lakes require that.
+    void Announce(const TableRef &table, std::string_view action);
+    void SetComment();
+
+    const ServiceContext &services;
+    const std::stop_token stop;
+    //! Under its databases' present aliases.
+    const ViewDefinition view;
+    BackgroundConnection connection;
+    RunStateTable states;
+};
+
+} // namespace stoker

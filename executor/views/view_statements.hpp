@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analyzer/view_steps.hpp"
+#include "executor/host/service_context.hpp"
+
+#include <stop_token>
+
+namespace stoker {
+
+class ViewCoordinator;
+struct StatementContext;
+struct ViewRequest;
+
+//! Turns a step into requests, and waits for their answers from this process or from the one that holds the pool.
+void RunViewStep(const ViewStep &step, StatementContext &statement, const ServiceContext &services,
+                 ViewCoordinator &coordinator);
+
+//! Takes up another process's request. It may wait for a lake.
+void ServeRemoteRequest(const ViewRequest &request, const ServiceContext &services, ViewCoordinator &coordinator,
+                        const std::stop_token &stop);
+
+} // namespace stoker
