@@ -2,7 +2,8 @@
 add_library(stoker_extension MODULE "${PROJECT_BINARY_DIR}/empty.cpp")
 target_link_libraries(stoker_extension PRIVATE stoker_plugin)
 # Its own C++ runtime lets older hosts load it. Exporting only the entry point keeps that runtime from meeting theirs.
-target_link_options(stoker_extension PRIVATE -static-libstdc++ -static-libgcc -Wl,--undefined=stoker_duckdb_cpp_init
+# The unwinder stays shared: a second copy aborts when it meets an exception that the first has raised.
+target_link_options(stoker_extension PRIVATE -static-libstdc++ -Wl,--undefined=stoker_duckdb_cpp_init
                     "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/extension.map" -Wl,--no-undefined)
 set_target_properties(stoker_extension PROPERTIES PREFIX "" OUTPUT_NAME stoker SUFFIX .duckdb_extension
                                                   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
