@@ -112,7 +112,8 @@ std::vector<std::string> CreateViewsScript(const AnalysisContext &context) {
                 continue;
             }
             SwitchSession(session, SessionOf(*view, context), script);
-            script.push_back(CreateViewSql(*view, context));
+            script.push_back("CREATE OR REPLACE" +
+                             CreateViewSql(*view, context).substr(std::string_view("CREATE").size()));
             if (view->switch_state != ViewSwitch::STARTED) {
                 script.push_back(fmt::format("SYSTEM {} VIEW {}",
                                              view->switch_state == ViewSwitch::PAUSED ? "PAUSE" : "STOP",

@@ -8,6 +8,9 @@
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
+#include <fmt/ranges.h>
+#include <xxhash.h>
+
 namespace stoker {
 
 void LiveProgress::Follow(std::function<double()> new_source) {
@@ -32,6 +35,12 @@ std::string DescribeDifference(const std::vector<ColumnInfo> &stored, const std:
     };
     return fmt::format("the query now gives {} where the view has {}", describe(right, wanted.end()),
                        describe(left, stored.end()));
+}
+
+//! Of the query as it is stored, which does not follow a lake's alias.
+uint64_t DigestOf(const ViewQuery &query, uint64_t meaning) {
+    const auto text = fmt::format("{} {} {}", query.text, fmt::join(query.order_by, ","), query.time_zone);
+    return XXH3_64bits_withSeed(text.data(), text.size(), meaning);
 }
 
 class Refresher {
@@ -77,6 +86,7 @@ private:
             session.Transact([&] {
                 result = {RefreshOutcome::SKIPPED, job.state};
                 query = PlanViewQuery(connection, services.databases, view);
+                query.digest = DigestOf(job.view->query, query.digest);
                 sources_moved = query.bound.sources != sources;
                 if (sources_moved || !decide()) {
                     return false;

@@ -40,7 +40,7 @@ struct RunState {
     Duration last_success_duration{0};
     int64_t written_rows = 0;
 
-    //! PlannedQuery::digest
+    //! Of the query, and of what it meant.
     uint64_t digest = 0;
     //! By the table's key.
     std::map<std::string, LakeRead> lake_reads;

@@ -22,20 +22,21 @@ bool IsQueuedAlike(const ViewDefinition &left, const ViewDefinition &right) {
 
 //! What keeps a parent from ever catching up by itself, or nothing.
 std::string WhyStuck(const TrackedView &parent) {
-    const auto &report = parent.report;
-    if (!report.exception.empty() && report.activity != ViewActivity::RUNNING &&
-        report.activity != ViewActivity::QUEUED) {
-        return "is failing";
-    }
-    switch (report.activity) {
-    case ViewActivity::DISABLED:
-        return "is stopped";
-    case ViewActivity::MISSING_DEPENDENCIES:
-    case ViewActivity::WAITING_FOR_DATABASE:
-        return "cannot refresh";
-    default:
+    const auto activity = parent.report.activity;
+    const bool is_trying = parent.is_held ? parent.attempt != nullptr
+                                          : activity == ViewActivity::RUNNING || activity == ViewActivity::QUEUED;
+    if (is_trying) {
         return {};
     }
+    if (!parent.report.exception.empty()) {
+        return "is failing";
+    }
+    if (parent.definition->switch_state != ViewSwitch::STARTED) {
+        return "is stopped";
+    }
+    const bool is_cut_off =
+        activity == ViewActivity::MISSING_DEPENDENCIES || activity == ViewActivity::WAITING_FOR_DATABASE;
+    return is_cut_off ? "cannot refresh" : "";
 }
 
 } // namespace

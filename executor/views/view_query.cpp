@@ -55,7 +55,12 @@ Select BindSelect(duckdb::ClientContext &context, std::string sql, QuerySources 
     if (IsInterrupt(error) || dynamic_cast<const SqlError *>(&error)) {
         throw;
     }
-    SqlError mistake("{}", ErrorText(error));
+    auto text = ErrorText(error);
+    if (const auto prefix = duckdb::Exception::ExceptionTypeToString(data.Type()) + " Error: ";
+        text.starts_with(prefix)) {
+        text.erase(0, prefix.size());
+    }
+    SqlError mistake("{}", text);
     if (const auto position = data.ExtraInfo().find("position"); keep_position && position != data.ExtraInfo().end()) {
         const size_t offset = std::stoull(position->second);
         mistake.span = SourceSpan{offset, offset + 1};
@@ -78,7 +83,7 @@ std::string Projection(const std::string &inner, const std::vector<std::pair<siz
 //! A list that has just the query's names takes them by name, as in ClickHouse. Any other takes them by position.
 std::string WithColumnList(const Select &query, const std::vector<ViewColumn> &list) {
     if (list.size() != query.names.size()) {
-        throw SqlError("the view lists {} columns, but its query gives {}", list.size(), query.names.size());
+        throw SqlError("the query gives {} columns, but the column list names {}", query.names.size(), list.size());
     }
     std::vector<std::pair<size_t, ViewColumn>> by_name;
     std::vector<std::pair<size_t, ViewColumn>> by_position;
@@ -108,6 +113,9 @@ const char *LakeAlternative(const LogicalType &type) {
         return duckdb::StructType::IsUnnamed(type) ? "a struct with named fields" : nullptr;
     case LogicalTypeId::VARCHAR:
         return duckdb::StringType::GetCollation(type).empty() ? nullptr : "VARCHAR without a collation";
+    case LogicalTypeId::VARIANT:
+        return "JSON";
+    case LogicalTypeId::TIME_NS:
     case LogicalTypeId::TIME_TZ:
     case LogicalTypeId::ENUM:
     case LogicalTypeId::UNION:
@@ -163,13 +171,20 @@ void CheckTarget(duckdb::ClientContext &context, const Select &select, const Tab
         throw SqlError("the TO table {} does not exist", target.Display());
     }
     const auto &columns = entry->Cast<duckdb::TableCatalogEntry>().GetColumns();
+    const bool is_lake = !LakeIdIn(target.database_id).empty();
+    for (const auto &column : columns.Logical()) {
+        // Writing such a column, even as NULL, makes DuckLake invalidate the database.
+        if (is_lake && duckdb::TypeVisitor::Contains(column.Type(), LogicalTypeId::TIME_NS)) {
+            TypeInLake(column.Name(), column.Type());
+        }
+    }
     for (const auto &name : select.names) {
         if (!columns.ColumnExists(name)) {
             throw SqlError("the TO table {} has no column named {}{}", target.Display(), QuoteName(name),
                            DidYouMean(name, columns.GetColumnNames()));
         }
         const auto &type = columns.GetColumn(name).Type();
-        if (!LakeIdIn(target.database_id).empty() && TypeInLake(name, type).ToString() != type.ToString()) {
+        if (is_lake && TypeInLake(name, type).ToString() != type.ToString()) {
             throw SqlError("column {} of {} is of type {}, which a lake rounds. Make it {}", QuoteName(name),
                            target.Display(), type.ToString(), TypeInLake(name, type).ToString());
         }
@@ -235,13 +250,14 @@ PlannedQuery PlanViewQuery(BackgroundConnection &connection, const Databases &da
     PlannedQuery planned{.select = select.sql};
     planned.bound.reads_watched_table = sources.reads_watched_table;
     planned.bound.unskippable_reason = sources.unskippable_reason;
-    auto meaning = select.sql + view.query.time_zone + sources.definitions;
+    auto meaning = sources.definitions;
     for (const auto &[key, table] : sources.tables) {
         planned.bound.sources.push_back(table);
         meaning += key;
     }
     for (size_t i = 0; i < select.names.size(); i++) {
         planned.bound.columns.push_back({select.names[i], select.types[i].ToString()});
+        meaning += select.names[i] + planned.bound.columns.back().type;
     }
     planned.digest = XXH3_64bits(meaning.data(), meaning.size());
     return planned;

@@ -11,7 +11,7 @@ struct PlannedQuery {
     BoundQuery bound;
     //! Gives the rows as they are stored: named, cast and sorted.
     std::string select;
-    //! Differs if the query, or a plain view or macro in it, has come to mean something else.
+    //! Differs if the same text has come to mean something else: other tables, plain views, macros or columns.
     uint64_t digest = 0;
 };
 

@@ -1,0 +1,31 @@
+ATTACH 'ducklake:lake.ducklake' AS lake (DATA_PATH 'lake_files');
+CREATE TABLE t AS SELECT 1 AS k;
+CREATE TABLE totals (note VARCHAR DEFAULT 'default', total BIGINT PRIMARY KEY);
+CREATE MATERIALIZED VIEW v REFRESH ON COMMIT TO totals AS SELECT sum(k) AS total FROM t;
+CREATE MATERIALIZED VIEW reader REFRESH ON COMMIT AS SELECT total * 10 AS tenfold FROM totals;
+INSERT INTO t VALUES (2);
+FROM v, reader;
+SELECT view, parents FROM system.view_refreshes;
+-- The table stays the user's. Rows put there go at the next refresh.
+INSERT INTO totals VALUES ('mine', 0);
+REFRESH MATERIALIZED VIEW v;
+CREATE MATERIALIZED VIEW w TO totals AS SELECT 1 AS total;
+CREATE MATERIALIZED VIEW w TO totlas AS SELECT 1 AS total;
+CREATE MATERIALIZED VIEW w TO reader AS SELECT 1 AS tenfold;
+CREATE MATERIALIZED VIEW w REFRESH APPEND TO totals AS SELECT 1 AS totl;
+CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT 1 AS total;
+CREATE OR REPLACE VIEW v AS SELECT 1;
+ALTER MATERIALIZED VIEW v RENAME TO renamed;
+FROM renamed;
+DROP MATERIALIZED VIEW renamed;
+FROM totals;
+-- The name and the table may be in different databases.
+CREATE TABLE lake.log (k INTEGER);
+CREATE MATERIALIZED VIEW logger REFRESH ON COMMIT APPEND TO lake.log AS SELECT max(k) AS k FROM t;
+INSERT INTO t VALUES (3);
+ALTER MATERIALIZED VIEW logger RENAME TO scribe;
+INSERT INTO t VALUES (4);
+FROM scribe ORDER BY k;
+DROP VIEW scribe;
+SELECT view FROM system.view_refreshes;
+SELECT schema, table_name FROM system.lake_tables;
