@@ -39,11 +39,11 @@ public:
 
     std::optional<std::string> Error() const override {
         const std::scoped_lock lock(mutex);
-        return error;
+        return write_error ? write_error : read_error;
     }
 
     std::vector<NodeStatus> Nodes(std::stop_token stop) override {
-        Attempt([&] {
+        Attempt(read_error, [&] {
             auto nodes = tables.ReadOtherNodes(stop);
             const std::scoped_lock lock(mutex);
             other_nodes = std::move(nodes);
@@ -73,7 +73,7 @@ public:
 
     void Flush(std::stop_token stop) override {
         const std::scoped_lock writing(write_mutex);
-        Attempt([&] {
+        Attempt(write_error, [&] {
             const auto now = Now();
             const auto current = CurrentDuties();
             if (current != announced || now - last_heartbeat >= HEARTBEAT_INTERVAL) {
@@ -85,7 +85,7 @@ public:
 
     std::vector<NodeReport> Reports(const std::string &topic, const std::optional<std::string> &key,
                                     std::stop_token stop) override {
-        Attempt([&] { exchange.Fetch(topic, key, stop); });
+        Attempt(read_error, [&] { exchange.Fetch(topic, key, stop); });
         return exchange.LastFetched(topic, key);
     }
 
@@ -107,12 +107,10 @@ public:
 
     void Tick(const std::stop_token &stop) override {
         Flush(stop);
-        if (!Error()) {
-            Attempt([&] { exchange.DeliverNews(stop); });
-        }
+        Attempt(read_error, [&] { exchange.DeliverNews(stop); });
         if (!Error() && Now() - last_purge >= PURGE_INTERVAL) {
             last_purge = Now();
-            Attempt([&] { tables.ForgetTheDead(stop); });
+            Attempt(write_error, [&] { tables.ForgetTheDead(stop); });
         }
         std::unique_lock lock(mutex);
         const bool lapsed = Now() >= held_until && !held.empty();
@@ -130,7 +128,7 @@ public:
         const std::scoped_lock writing(write_mutex);
         // Waiting on a server that is known to be down would only delay the close.
         if (announced && !Error()) {
-            Attempt([&] {
+            Attempt(write_error, [&] {
                 exchange.Send({});
                 tables.Leave();
             });
@@ -147,7 +145,7 @@ private:
         std::ranges::for_each(duty_listeners, [](const auto &listener) { listener(); });
     }
 
-    void Attempt(const std::function<void()> &work) {
+    void Attempt(std::optional<std::string> &error, const std::function<void()> &work) {
         std::optional<std::string> failure;
         try {
             work();
@@ -218,7 +216,9 @@ private:
     SteadyTime held_until;
     bool held_changed = false;
     std::vector<NodeStatus> other_nodes;
-    std::optional<std::string> error;
+    //! Kept apart, so that a read which works does not hide a heartbeat which cannot be written.
+    std::optional<std::string> write_error;
+    std::optional<std::string> read_error;
 };
 
 } // namespace
