@@ -81,15 +81,17 @@ public:
             return known->second;
         }
         lock.unlock();
-        Connections connections(lake.GetDatabase());
-        const bool is_required =
-            connections.Open()
-                .Query(fmt::format(
-                    "FROM ducklake_options({}) WHERE option_name = 'require_commit_message' AND value = 'true'",
-                    QuoteString(lake.GetName())))
-                ->RowCount() > 0;
-        lock.lock();
-        return by_lake[lake.oid] = is_required;
+        try {
+            const std::string sql =
+                fmt::format("FROM ducklake_options({}) WHERE option_name = 'require_commit_message' AND value = 'true'",
+                            QuoteString(lake.GetName()));
+            const bool is_required = Connections(lake.GetDatabase()).Open().Query(sql)->RowCount() > 0;
+            lock.lock();
+            return by_lake[lake.oid] = is_required;
+        } catch (const std::exception &) {
+            // No other session sees a lake that this transaction attached. That must not fail the user's write.
+            return false;
+        }
     }
 
     void Forget() {
