@@ -46,6 +46,9 @@ LookupIndex::Version LookupIndex::VersionFor(duckdb::ClientContext &context, duc
     if (options.async) {
         is_probed_async = true;
         version = FindRecent(moment, *shape, options.max_staleness);
+        if (version && version->moment.snapshot < moment.snapshot && HasLostFiles(context, *version)) {
+            version = nullptr;
+        }
     }
     if (!version) {
         version = FindExact(moment, *shape);
@@ -138,6 +141,25 @@ LookupIndex::Version LookupIndex::FindRecent(const LakeMoment &moment, const Tab
     return Lag() < max_staleness ? published : nullptr;
 }
 
+// Cleaning up deletes the files of expired snapshots together, so one file speaks for the others.
+bool LookupIndex::HasLostFiles(duckdb::ClientContext &context, const TableVersion &version) const {
+    const auto lake = services.feed.Find(lake_id);
+    const auto *table = lake ? FindTable(*lake) : nullptr;
+    if (!table || table->touched_snapshot <= version.moment.snapshot) {
+        return false;
+    }
+    std::set<std::string_view> unread;
+    for (const auto &file : version.files) {
+        if (!file->Rows()) {
+            unread.insert(file->listed.info.path);
+        }
+    }
+    for (auto live = table->data_files.begin(); !unread.empty() && live != table->data_files.end(); ++live) {
+        unread.erase(live->second.path);
+    }
+    return !unread.empty() && !duckdb::FileSystem::GetFileSystem(context).FileExists(std::string(*unread.begin()));
+}
+
 LookupIndex::Version LookupIndex::Build(TableReader &reader, const LakeMoment &moment,
                                         const std::shared_ptr<const TableShape> &shape, const BuildTerms &terms,
                                         const std::stop_token &stop) {
@@ -198,29 +220,25 @@ void LookupIndex::BuildReplacements(TableReader &reader, const TableVersion &nex
     }
     std::set<uint32_t> replaced;
     std::map<uint32_t, uint64_t> last_use_of_successor;
+    // In bytes of lookup files, which do not depend on how well a data file happened to compress.
+    uint64_t allowance = 0;
     for (const auto &[new_place, old_place] : next.keys.Overlaps(previous->keys)) {
-        if (const auto &old_file = *previous->files[old_place]; old_file.Rows()) {
-            replaced.insert(old_place);
+        const auto &old_file = *previous->files[old_place];
+        if (const auto old_rows = old_file.Rows()) {
+            allowance += replaced.insert(old_place).second ? REPLACEMENT_FACTOR * old_rows->SizeBytes() : 0;
             auto &last_use = last_use_of_successor[new_place];
             last_use = std::max<uint64_t>(last_use, old_file.last_used);
         }
-    }
-    uint64_t allowance = 0;
-    for (const auto place : replaced) {
-        const auto &file = *previous->files[place];
-        // Inlined rows have no size of their own, and the file that they are flushed to is mostly footer.
-        constexpr uint64_t FOOTER_BYTES = 16 << 10;
-        const auto inlined_bytes = file.keys->row_count * previous->shape->layout.Width() + FOOTER_BYTES;
-        allowance += REPLACEMENT_FACTOR * (file.listed.IsInlined() ? inlined_bytes : file.size_bytes);
     }
     std::vector<std::pair<uint32_t, uint64_t>> successors(last_use_of_successor.begin(), last_use_of_successor.end());
     std::ranges::stable_sort(successors, std::greater(), &std::pair<uint32_t, uint64_t>::second);
     for (const auto &[place, last_use] : successors) {
         const auto &file = next.files[place];
-        if (!file->Rows() && file->size_bytes <= allowance) {
-            allowance -= file->size_bytes;
+        const auto expected_bytes = std::max(file->keys->row_count * next.shape->layout.Width(), file->size_bytes);
+        if (!file->Rows() && expected_bytes <= allowance) {
             file->last_used = terms.evict_before = last_use;
-            rows.Load(file, next, reader, terms);
+            const auto built = rows.Load(file, next, reader, terms);
+            allowance -= built ? std::min(built->SizeBytes(), allowance) : 0;
         }
     }
 }

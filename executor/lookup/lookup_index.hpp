@@ -64,6 +64,8 @@ private:
     [[nodiscard]] bool IsUnchanged(const LakeMoment &one, const LakeMoment &other) const;
     [[nodiscard]] Version FindExact(const LakeMoment &moment, const TableShape &shape) const;
     [[nodiscard]] Version FindRecent(const LakeMoment &moment, const TableShape &shape, Duration max_staleness);
+    //! Whether data files that a probe of an old version may need have been deleted.
+    [[nodiscard]] bool HasLostFiles(duckdb::ClientContext &context, const TableVersion &version) const;
     Version Build(TableReader &reader, const LakeMoment &moment, const std::shared_ptr<const TableShape> &shape,
                   const BuildTerms &terms, const std::stop_token &stop);
     Version BuildOnNewest(TableReader &reader, const LakeMoment &moment, const std::shared_ptr<const TableShape> &shape,

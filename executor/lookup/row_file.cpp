@@ -30,7 +30,7 @@ void RowFile::RequireFull() const {
 uint8_t *RowFile::AllocateOverflow(size_t size_bytes, const MakeRegion &make_region) {
     if (size_bytes > free_overflow.size()) {
         // Growing by a quarter wastes little of a hard limit, and starting from the rows' size needs few mappings.
-        const auto grown = std::max({size_bytes, (regions.front().Size() + overflow_bytes) / 4, MIN_OVERFLOW_BYTES});
+        const auto grown = std::max({size_bytes, SizeBytes() / 4, MIN_OVERFLOW_BYTES});
         const auto &region = regions.emplace_back(make_region(grown));
         free_overflow = {region.As<uint8_t>(), region.Size()};
         overflow_bytes += region.Size();

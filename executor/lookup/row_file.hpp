@@ -20,6 +20,7 @@ public:
 
     //! Throws if fewer rows came than were expected.
     void RequireFull() const;
+    [[nodiscard]] uint64_t SizeBytes() const { return regions.front().Size() + overflow_bytes; }
     //! The others follow at the layout's width.
     [[nodiscard]] RowPointer FirstRow() const { return regions.front().As<uint8_t>(); }
 

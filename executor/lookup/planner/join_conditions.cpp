@@ -5,6 +5,7 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_any_join.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
@@ -68,6 +69,17 @@ bool IsColumn(const Expression &expression) {
     return expression.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF;
 }
 
+//! DuckDB wraps both sides of some comparisons in a function that its hash and equality of the type already apply.
+const Expression &WithoutNormalizing(const Expression &side) {
+    if (side.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) {
+        return side;
+    }
+    const auto &call = side.Cast<duckdb::BoundFunctionExpression>();
+    const bool normalizes =
+        call.function.name == "normalized_interval" || call.function.name == "timetz_byte_comparable";
+    return normalizes ? *call.children.front() : side;
+}
+
 //! An equality between one of the key's columns, perhaps converted, and a value that the table has no part in.
 struct KeyEquality {
     const Expression &column;
@@ -80,7 +92,9 @@ std::optional<KeyEquality> AsKeyEquality(const Expression &condition, duckdb::id
         return std::nullopt;
     }
     const auto &equality = condition.Cast<duckdb::BoundComparisonExpression>();
-    for (const auto &sides : {KeyEquality{*equality.left, *equality.right}, {*equality.right, *equality.left}}) {
+    const auto &left = WithoutNormalizing(*equality.left);
+    const auto &right = WithoutNormalizing(*equality.right);
+    for (const auto &sides : {KeyEquality{left, right}, {right, left}}) {
         const auto read = ColumnsRead(sides.column, table_index);
         if (read.size() == 1 && read.contains(column) && ColumnsRead(sides.value, table_index).empty()) {
             return sides;
