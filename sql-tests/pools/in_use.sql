@@ -1,0 +1,16 @@
+CREATE EXECUTION POOL shared WITH MAX_CONCURRENCY = 2;
+CREATE MATERIALIZED VIEW v REFRESH WITH EXECUTION POOL shared AS SELECT 1 AS one;
+CREATE COMPUTE GROUP readers;
+WARM UP COMPUTE GROUP readers PROPERTIES ('sync_mode' = 'event_driven', 'execution_pool' = 'shared');
+
+-- A pool in use can be replaced, but not dropped.
+CREATE OR REPLACE EXECUTION POOL shared WITH MAX_CONCURRENCY = 1;
+DROP EXECUTION POOL shared;
+
+ALTER MATERIALIZED VIEW v REFRESH WITH EXECUTION POOL default;
+CANCEL WARM UP JOB WHERE id = 1;
+DROP EXECUTION POOL shared;
+
+-- Nor can a group that a pool names be dropped.
+CREATE EXECUTION POOL pinned WITH MAX_CONCURRENCY = 1, COMPUTE_GROUP = readers;
+DROP COMPUTE GROUP readers;
