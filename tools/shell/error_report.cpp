@@ -1,5 +1,6 @@
 #include "tools/shell/error_report.hpp"
 
+#include "executor/host/errors.hpp"
 #include "parser/scanner.hpp"
 #include "tools/shell/credentials.hpp"
 #include "tools/shell/terminal.hpp"
@@ -52,7 +53,8 @@ void HideStrings(std::string &message, const std::string &sql) {
         }
     }
     if (has_strings) {
-        message.resize(std::min(message.size(), message.rfind(EXCERPT_START)));
+        // This drops the excerpt, and finds a password in a part of a string.
+        message = ErrorText(std::runtime_error(message));
     }
 }
 

@@ -1,9 +1,12 @@
 #include "tools/shell/result_printer.hpp"
 
+#include "executor/host/errors.hpp"
 #include "executor/plugin/engine.hpp"
 #include "tools/shell/progress_bar.hpp"
 #include "tools/shell/signals.hpp"
 #include "tools/shell/terminal.hpp"
+
+#include <duckdb/execution/executor.hpp>
 
 namespace stoker::shell {
 namespace {
@@ -27,11 +30,36 @@ std::unique_ptr<ResultPrinter> MakePrinter(const ResultHeading &heading, OutputM
     return MakeRawPrinter(heading);
 }
 
-duckdb::unique_ptr<duckdb::DataChunk> NextChunk(duckdb::QueryResult &result) {
-    auto chunk = result.Fetch();
+//! DuckDB's threads stop each other after an error by interrupting, and a Fetch that waits would report only that.
+void AwaitChunk(duckdb::StreamQueryResult &stream) {
+    try {
+        for (auto state = stream.ExecuteTask(); !duckdb::StreamQueryResult::IsChunkReady(state);
+             state = stream.ExecuteTask()) {
+            if (state == duckdb::StreamExecutionResult::BLOCKED) {
+                stream.WaitForTask();
+            }
+        }
+    } catch (const std::exception &error) {
+        if (IsInterrupt(error) && stream.context->GetExecutor().HasError()) {
+            throw Error(stream.context->GetExecutor().GetError().Message());
+        }
+        throw;
+    }
+}
+
+void ThrowIfFailed(const duckdb::QueryResult &result) {
     if (result.HasError()) {
         throw Error(result.GetError());
     }
+}
+
+duckdb::unique_ptr<duckdb::DataChunk> NextChunk(duckdb::QueryResult &result) {
+    if (result.type == duckdb::QueryResultType::STREAM_RESULT) {
+        AwaitChunk(result.Cast<duckdb::StreamQueryResult>());
+        ThrowIfFailed(result);
+    }
+    auto chunk = result.Fetch();
+    ThrowIfFailed(result);
     return chunk;
 }
 
