@@ -1,6 +1,7 @@
 #include "executor/host/databases.hpp"
 
 #include "executor/host/connections.hpp"
+#include "executor/host/lake/lake_attachment.hpp"
 #include "executor/host/lake/lake_feed.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
@@ -31,6 +32,9 @@ std::optional<DatabaseInfo> Databases::FindByAlias(const std::string &alias) con
         return std::nullopt;
     }
     DatabaseInfo database{{}, attached->GetName(), attached->GetCatalog().GetCatalogType(), attached->IsReadOnly()};
+    if (IsPinnedLake(*attached)) {
+        database.type = "ducklake snapshot";
+    }
     if (!database.IsLake()) {
         database.id = EqualsIgnoringCase(alias, home_alias) ? std::string(HOME_DATABASE_ID) : AliasDatabaseId(alias);
     } else if (const auto lake_id = feed.LakeIdOf(alias)) {

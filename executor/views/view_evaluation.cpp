@@ -3,6 +3,7 @@
 #include "executor/host/cluster.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/databases.hpp"
+#include "executor/host/lake/lake_attachment.hpp"
 #include "executor/views/view_coordinator.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
@@ -235,7 +236,7 @@ std::optional<ViewCoordinator::Hold> ViewCoordinator::FindDatabaseHold(const Tab
     } else {
         // Not through Databases, which would run a query if the alias had gone to a lake.
         const auto attached = duckdb::DatabaseManager::Get(services.connections.Database()).GetDatabase(table.database);
-        if (!attached || attached->GetCatalog().GetCatalogType() == "ducklake") {
+        if (!attached || (attached->GetCatalog().GetCatalogType() == "ducklake" && !IsPinnedLake(*attached))) {
             return hold("is not attached");
         }
         is_read_only = attached->IsReadOnly();

@@ -60,16 +60,21 @@ def test_an_outage_shows_and_following_resumes_by_itself(make_lake, connect, pos
     assert rows(follower, "SELECT DISTINCT error FROM system.lakes") == [(None,)]
 
 
-def test_a_catalog_that_hangs_holds_up_no_statement_for_long(make_lake, connect, postgres):
+def test_a_locked_catalog_shows_and_does_not_hold_up_closing(make_lake, connect, start_node):
     lake = make_lake("postgres", remote=False)
-    follower = connect(":memory:", lake.attach_sql(), "CREATE TABLE lake.t (k INT)")
-    assert table_names(follower) == ["t"]
-    dsn = lake.catalog.removeprefix("postgres:")
-    locker = connect(":memory:", f"ATTACH '{dsn}' AS pg (TYPE postgres)", "BEGIN", stoker=False)
+    follower = start_node(":memory:", lake.attach_sql(), "CREATE TABLE lake.t (k INT)", FOLLOW)
+    locker = connect(":memory:", f"ATTACH '{lake.catalog}' AS pg", "BEGIN", stoker=False)
     locker.execute("CALL postgres_execute('pg', 'LOCK TABLE ducklake_snapshot')")
-    assert value(follower, "SELECT error FROM system.lakes") == "the lake's catalog does not answer"
+    wait_until(lambda: "lock timeout" in str(follower.value("SELECT error FROM system.lakes")), "the lock to show")
+    follower.close()
+
+
+def test_a_catalog_that_hangs_holds_up_no_statement_for_long(make_lake, connect, postgres):
+    follower = connect(":memory:", make_lake("postgres", remote=False).attach_sql(), "CREATE TABLE lake.t (k INT)")
     assert table_names(follower) == ["t"]
-    locker.execute("ROLLBACK")
+    with postgres.frozen():
+        assert value(follower, "SELECT error FROM system.lakes") == "the lake's catalog does not answer"
+        assert table_names(follower) == ["t"]
     wait_until(lambda: value(follower, "SELECT error FROM system.lakes") is None, "the lake to recover")
 
 

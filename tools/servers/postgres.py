@@ -1,5 +1,6 @@
 """A PostgreSQL server that can be stopped and started again."""
 
+import contextlib
 import os
 import pwd
 import shutil
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +57,21 @@ class Postgres:
         if self._process:
             end(self._process, signal.SIGINT)
             self._process = None
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Keeps every connection open, and answers none."""
+        assert self._process
+        server = self._process.pid
+        os.kill(server, signal.SIGSTOP)
+        backends = [int(pid) for pid in Path(f"/proc/{server}/task/{server}/children").read_text().split()]
+        try:
+            for pid in backends:
+                os.kill(pid, signal.SIGSTOP)
+            yield
+        finally:
+            for pid in [*backends, server]:
+                os.kill(pid, signal.SIGCONT)
 
     def dsn(self, database: str = "postgres") -> str:
         return f"host={LOOPBACK} port={self.port} user={USER} password={PASSWORD} dbname={database}"

@@ -66,6 +66,7 @@ std::vector<std::string> SchemasWithLakes(BackgroundConnection &connection, cons
 }
 
 std::string StoredDataPath(BackgroundConnection &connection, const LakeMetadata &metadata) {
+    const MetadataTransaction transaction(connection, metadata);
     const auto rows = connection.Query(metadata.Query(
         fmt::format("SELECT m.value FROM {} m WHERE m.key = 'data_path'", metadata.Table("ducklake_metadata"))));
     return rows->RowCount() > 0 ? rows->GetValue(0, 0).ToString() : "";
@@ -101,11 +102,16 @@ IdentifiedLake FindMetadata(BackgroundConnection &connection, const LakeAttachme
 
 } // namespace
 
+bool IsPinnedLake(duckdb::AttachedDatabase &database) {
+    return database.GetCatalog().GetCatalogType() == "ducklake" &&
+           !(AttachOption(database, "snapshot_version").empty() && AttachOption(database, "snapshot_time").empty());
+}
+
 std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &database) {
     std::vector<LakeAttachment> lakes;
     for (const auto &attached : duckdb::DatabaseManager::Get(database).GetDatabases()) {
         auto &catalog = attached->GetCatalog();
-        if (catalog.GetCatalogType() == "ducklake") {
+        if (catalog.GetCatalogType() == "ducklake" && !IsPinnedLake(*attached)) {
             const auto data_path = attached->tags.find("data_path");
             lakes.push_back({attached->oid, attached->GetName(),
                              data_path == attached->tags.end() ? "" : data_path->second, catalog.IsEncrypted(),

@@ -7,8 +7,9 @@
 #include <vector>
 
 namespace duckdb {
+class AttachedDatabase;
 class DatabaseInstance;
-}
+} // namespace duckdb
 
 namespace stoker {
 
@@ -27,7 +28,10 @@ struct LakeAttachment {
     std::string metadata_schema;
 };
 
-//! Runs no SQL.
+//! Attached at a fixed snapshot. It must not pass for the lake itself, whose rows are others.
+bool IsPinnedLake(duckdb::AttachedDatabase &database);
+
+//! Leaves out the pinned ones. Runs no SQL.
 std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &database);
 
 struct IdentifiedLake {

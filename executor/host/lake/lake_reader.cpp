@@ -1,9 +1,9 @@
 #include "executor/host/lake/lake_reader.hpp"
 
-#include "executor/host/connections.hpp"
 #include "executor/host/lake/commit_label.hpp"
 #include "executor/host/lake/lake_cursor.hpp"
 #include "parser/diagnostics/sql_error.hpp"
+#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <fmt/ranges.h>
@@ -77,7 +77,7 @@ public:
     Reader(BackgroundConnection &connection, const LakeCursor &cursor) : connection(connection), cursor(cursor) {}
 
     LakeReading Read(bool whole) {
-        Transaction transaction(connection);
+        MetadataTransaction transaction(connection, cursor.state.metadata);
         ReadCommits();
         reading.is_whole |= whole;
         if (reading.is_whole) {
@@ -273,8 +273,20 @@ private:
 
 } // namespace
 
+MetadataTransaction::MetadataTransaction(BackgroundConnection &connection, const LakeMetadata &metadata)
+    : Transaction(connection) {
+    if (metadata.kind == MetadataKind::POSTGRES) {
+        connection.Query(fmt::format("CALL system.main.postgres_execute({}, 'SET LOCAL lock_timeout = 1000')",
+                                     QuoteString(metadata.database)));
+    }
+}
+
 bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
     const auto &state = cursor.state;
+    std::optional<MetadataTransaction> transaction;
+    if (state.metadata.kind == MetadataKind::POSTGRES) {
+        transaction.emplace(connection, state.metadata);
+    }
     const auto rows =
         Select(connection, state.metadata,
                "SELECT snapshot_id, snapshot_time FROM {snapshot} WHERE snapshot_id >= {0} LIMIT 2", state.snapshot_id);

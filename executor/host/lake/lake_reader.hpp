@@ -1,11 +1,17 @@
 #pragma once
 
+#include "executor/host/connections.hpp"
 #include "executor/host/lake/lake_reading.hpp"
 
 namespace stoker {
 
-class BackgroundConnection;
 struct LakeCursor;
+
+//! For reading. DuckDB cannot interrupt a wait for PostgreSQL, so the server is told not to keep it waiting for a lock.
+class MetadataTransaction : public Transaction {
+public:
+    MetadataTransaction(BackgroundConnection &connection, const LakeMetadata &metadata);
+};
 
 //! The idle poll: whether the cursor's snapshot is still there, and still the newest.
 bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor);
