@@ -1,0 +1,75 @@
+"""Each limit, from both sides. The shell runs under a cap on its processor time and on its memory."""
+
+import resource
+
+import pytest
+
+from tools.servers.clients import run_shell
+
+MIB = 1 << 20
+CPU_SECONDS = 60
+MEMORY_BYTES = 1536 * MIB
+LAKE = f"ATTACH 'ducklake:lake.ducklake' AS lake; CREATE TABLE lake.{'a' * 200} (k INTEGER);"
+
+
+def view_of_size(size_bytes):
+    start = "EXPLAIN CREATE MATERIALIZED VIEW v AS SELECT /*"
+    end = "*/ 1 AS one"
+    return start + "x" * (size_bytes - len(start) - len(end)) + end
+
+
+def job_on(patterns):
+    rules = ", ".join(f"INCLUDE '{pattern}'" for pattern in patterns)
+    return f"{LAKE} WARM UP COMPUTE GROUP default FORCE ON TABLES ({rules})"
+
+
+def view_sorted_by(key):
+    return f"CREATE MATERIALIZED VIEW v ORDER BY {key} AS SELECT 1 AS k"
+
+
+def nested(depth, inside):
+    return "(" * depth + inside + ")" * depth
+
+
+ACCEPTED = {
+    "statement": lambda: view_of_size(16 * MIB),
+    "statement_of_duckdb": lambda: f"SELECT /*{'x' * 17 * MIB}*/ 1",
+    "rules": lambda: job_on(f"main.t{n}_*" for n in range(10_000)),
+    "pattern": lambda: job_on(["main." + "é" * 1019]),
+    "pattern_that_backtracks": lambda: job_on(["main." + "*a" * 100 + "*b", "main." + "*a" * 99 + "*?b"]),
+    "brackets": lambda: view_sorted_by(nested(64, "k")),
+    "brackets_in_a_query": lambda: f"CREATE MATERIALIZED VIEW v AS SELECT {nested(500, '1')} AS k",
+    "tokens_in_a_query": lambda: f"CREATE MATERIALIZED VIEW v AS SELECT 0 IN ({'1, ' * 60_000}1) AS k",
+}
+REFUSED = {
+    "statement": (lambda: view_of_size(16 * MIB + 1), "the limit is 16 MiB"),
+    "rules": (lambda: job_on(f"main.t{n}_*" for n in range(10_001)), "at most 10000 rules"),
+    "rules_compared_in_pairs": (lambda: job_on(f"*.*{'a' * 50}{n}_*" for n in range(10_000)), "too long to compare"),
+    "pattern": (lambda: job_on(["main." + "é" * 1020]), "at most 1024 characters"),
+    "brackets": (lambda: view_sorted_by(nested(1_000_000, "k")), "at most 64 deep"),
+    "tokens": (lambda: view_sorted_by("k, " * 1_000_000 + "k"), "at most 100000 tokens"),
+    "digits": (lambda: f"ALTER EXECUTION POOL default SET PRIORITY = {'9' * MIB}", "from -1000 to 1000"),
+    "unknown_name": (lambda: f"DROP EXECUTION POOL {'p' * MIB}", "no execution pool is named"),
+}
+
+
+def run_capped(sql, directory):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+
+    return run_shell(stdin=sql, cwd=directory, check=False, preexec_fn=cap)
+
+
+@pytest.mark.parametrize("case", ACCEPTED)
+def test_a_statement_within_the_limits_runs(case, tmp_path):
+    result = run_capped(ACCEPTED[case](), tmp_path)
+    assert (result.returncode, result.stderr[:500]) == (0, "")
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_a_statement_past_a_limit_is_refused(case, tmp_path):
+    make_sql, message = REFUSED[case]
+    result = run_capped(make_sql(), tmp_path)
+    assert result.returncode == 1
+    assert message in result.stderr[:500]
