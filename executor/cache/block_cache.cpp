@@ -5,8 +5,8 @@
 
 namespace stoker {
 
-BlockCache::BlockCache(std::filesystem::path directory, uint64_t capacity_bytes)
-    : space(std::make_shared<CacheSpace>(std::move(directory), capacity_bytes)),
+BlockCache::BlockCache(std::filesystem::path directory, uint64_t capacity_bytes, std::function<bool()> is_allowed)
+    : space(std::make_shared<CacheSpace>(std::move(directory), capacity_bytes, std::move(is_allowed))),
       open_files(std::make_shared<SharedFiles>(space)) {}
 
 const std::filesystem::path &BlockCache::Directory() const {

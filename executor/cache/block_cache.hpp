@@ -4,6 +4,7 @@
 #include "executor/cache/file_key.hpp"
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,7 +24,8 @@ class SharedFiles;
 class BlockCache {
 public:
     //! Touches no disk. The directory is made when the first block is stored.
-    BlockCache(std::filesystem::path directory, uint64_t capacity_bytes);
+    //! `is_allowed`, if given, is asked before each use of it.
+    BlockCache(std::filesystem::path directory, uint64_t capacity_bytes, std::function<bool()> is_allowed = {});
 
     [[nodiscard]] const std::filesystem::path &Directory() const;
     //! False while another process owns the directory. Takes over if that process has gone.

@@ -71,6 +71,9 @@ void CacheSpace::MarkReplaced(std::span<const FileKey> files) {
 void CacheSpace::Drop(std::span<const CopyId> files) {
     Ledger state{};
     const auto lock = Acquire(state, false, true);
+    if (!directory.IsTrusted()) {
+        return;
+    }
     bool dropped = false;
     for (const auto id : files) {
         std::error_code failure;
@@ -111,9 +114,11 @@ void CacheSpace::SetCapacity(uint64_t new_capacity_bytes) {
 void CacheSpace::Retire() {
     const std::scoped_lock lock(space_mutex);
     is_retired = true;
-    if (IsOwner()) {
-        TryOnDisk([&] { std::filesystem::remove_all(directory.path); });
-    }
+    TryOnDisk([&] {
+        if (directory.TryOwn(false).standing == Standing::OWNER) {
+            std::filesystem::remove_all(directory.path);
+        }
+    });
 }
 
 CacheStats CacheSpace::Stats() {
@@ -294,9 +299,12 @@ uint64_t CacheSpace::UsableBytes() const {
 }
 
 void CacheSpace::SetError(const std::system_error *failure) {
-    auto text = failure ? fmt::format("cannot write to the cache directory \"{}\": {}", directory.path.native(),
-                                      failure->code().message())
-                        : "";
+    std::string text;
+    if (failure) {
+        const bool is_refusal = failure->code() == std::errc::operation_not_permitted;
+        text = fmt::format("cannot write to the cache directory \"{}\": {}", directory.path.native(),
+                           is_refusal ? failure->what() : failure->code().message());
+    }
     const std::scoped_lock lock(ledger_mutex);
     error = std::move(text);
 }

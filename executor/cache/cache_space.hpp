@@ -44,8 +44,8 @@ public:
         std::atomic<uint64_t> hit_bytes, miss_bytes, warmed_bytes, evicted_bytes, corrupt_blocks;
     };
 
-    CacheSpace(std::filesystem::path path, uint64_t capacity_bytes)
-        : directory(std::move(path)), capacity_bytes(capacity_bytes) {}
+    CacheSpace(std::filesystem::path path, uint64_t capacity_bytes, std::function<bool()> is_allowed)
+        : directory(std::move(path), std::move(is_allowed)), capacity_bytes(capacity_bytes) {}
 
     //! Null if none of this version is cached.
     [[nodiscard]] std::shared_ptr<BlockFile> OpenCopy(const FileKey &key);

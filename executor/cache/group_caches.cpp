@@ -5,7 +5,8 @@
 
 namespace stoker {
 
-GroupCaches::GroupCaches(std::filesystem::path root) : root(std::move(root)) {}
+GroupCaches::GroupCaches(std::filesystem::path root, std::function<bool()> is_allowed)
+    : root(std::move(root)), is_allowed(std::move(is_allowed)) {}
 
 void GroupCaches::Configure(std::string_view group, uint64_t capacity_bytes) {
     if (root.empty()) {
@@ -15,7 +16,7 @@ void GroupCaches::Configure(std::string_view group, uint64_t capacity_bytes) {
     std::unique_lock lock(mutex);
     auto &known = caches[name];
     if (!known) {
-        known = std::make_shared<BlockCache>(root / "cache" / FileNameFor(name), capacity_bytes);
+        known = std::make_shared<BlockCache>(root / FileNameFor(name), capacity_bytes, is_allowed);
     }
     const auto cache = known;
     lock.unlock();

@@ -11,7 +11,8 @@ namespace stoker {
 class GroupCaches {
 public:
     //! Nothing is made on disk until something is cached.
-    explicit GroupCaches(std::filesystem::path root);
+    //! `is_allowed`, if given, is asked before each use of a directory.
+    explicit GroupCaches(std::filesystem::path root, std::function<bool()> is_allowed = {});
 
     //! Adds a group's cache, or changes its cap.
     void Configure(std::string_view group, uint64_t capacity_bytes);
@@ -22,6 +23,7 @@ public:
 
 private:
     const std::filesystem::path root;
+    const std::function<bool()> is_allowed;
     mutable std::mutex mutex;
     std::map<std::string, std::shared_ptr<BlockCache>> caches;
 };

@@ -47,7 +47,7 @@ std::vector<ReadAheadPlan::Guess> ReadAheadPlan::Advance() {
         auto &unread = column.unread_guesses;
         auto lead = static_cast<size_t>(std::distance(unread.upper_bound(latest), unread.end()));
         const auto may_guess = [&] {
-            return lead < MAX_LEAD && unread.size() + column.wrong_guesses < column.chunks_read / 2;
+            return lead < MAX_LEAD && unread.size() + column.wrong_guesses < GuessesAfter(column.chunks_read);
         };
         for (auto place = files.lower_bound(latest.first); place != files.end() && may_guess(); ++place) {
             auto &[number, file] = *place;

@@ -10,12 +10,14 @@ namespace stoker {
 //! Guesses which column chunks a scan will read next: the columns that it has been reading, in the row groups and files
 //! that follow. Pure policy, and not thread-safe. Files are numbered in the order of the scan.
 //!
-//! A column may have one guess unread for every two chunks of it that were read. So reading ahead gathers speed as long
-//! as it is right, and a scan that skips row groups or stops early fetches at most half as many chunks again.
+//! A column may have two guesses unread for every five chunks of it that were read. So reading ahead gathers speed as
+//! long as it is right, and a scan that skips row groups or stops early fetches at most 1.4 times its chunks.
 class ReadAheadPlan {
 public:
     //! How many chunks of one column may be guessed beyond the scan's position.
     static constexpr size_t MAX_LEAD = 32;
+
+    static constexpr size_t GuessesAfter(size_t reads) { return reads * 2 / 5; }
 
     struct Guess {
         size_t file = 0;

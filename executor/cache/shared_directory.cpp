@@ -150,6 +150,11 @@ void SharedDirectory::PublishUsage(CacheUsage usage) noexcept {
 }
 
 void SharedDirectory::Attach(bool create) {
+    if (is_allowed && !is_allowed()) {
+        state_file.reset();
+        is_owner = false;
+        throw std::system_error(EPERM, std::generic_category(), "DuckDB's access settings forbid it");
+    }
     const auto state_path = path / "state";
     struct stat status{};
     if (state_file && stat(state_path.c_str(), &status) == 0 && status.st_ino == state_status.st_ino &&

@@ -3,6 +3,7 @@
 #include "executor/cache/copy_id.hpp"
 #include "executor/cache/disk_file.hpp"
 
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -33,14 +34,15 @@ public:
         uint64_t guest_stamp = 0;
     };
 
-    explicit SharedDirectory(std::filesystem::path path) : path(std::move(path)) {}
+    SharedDirectory(std::filesystem::path path, std::function<bool()> is_allowed)
+        : path(std::move(path)), is_allowed(std::move(is_allowed)) {}
 
     [[nodiscard]] std::filesystem::path PathOf(CopyId id) const { return path / id.Name(); }
 
     //! Becomes the owner if there is none. Throws std::system_error if the directory cannot be used.
     Claim TryOwn(bool create);
     void Disown();
-    //! False for a directory that is absent, or that belongs to another user and so could hold anything.
+    //! False for a directory that is absent or forbidden, or that belongs to another user and so could hold anything.
     [[nodiscard]] bool IsTrusted() noexcept;
 
     //! When a file was last added or removed, by anyone.
@@ -66,6 +68,7 @@ private:
     [[nodiscard]] State ReadState() const noexcept;
     void WriteState(size_t offset, std::span<const std::byte> bytes) const noexcept;
 
+    const std::function<bool()> is_allowed;
     std::mutex mutex;
     std::optional<DiskFile> state_file;
     struct stat state_status{};

@@ -2,6 +2,7 @@
 
 #include "catalog/group_definition.hpp"
 #include "executor/cache/group_caches.hpp"
+#include "executor/host/access.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
@@ -37,7 +38,9 @@ constexpr std::chrono::seconds TICK_INTERVAL{1};
 struct Runtime::Parts {
     Parts(duckdb::DatabaseInstance &database, const RuntimeOptions &options)
         : options(options), location(database, options.store), directory(database, location, options.cache_directory),
-          connections(database), scheduler(*options.clock, MarkBackgroundThread), caches(directory.Folder("groups")),
+          connections(database), scheduler(*options.clock, MarkBackgroundThread),
+          caches(directory.Folder("groups"),
+                 [this] { return MayUseDirectory(connections.Database(), directory.Folder("groups")); }),
           feed(connections, *options.settings),
           databases(connections, feed, location.is_shared ? "" : location.database),
           store(connections, location.database, location.is_shared,

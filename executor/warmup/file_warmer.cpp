@@ -4,7 +4,6 @@
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cached_file.hpp"
 #include "executor/cache/download_threads.hpp"
-#include "executor/host/access.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/warmup/remote_file.hpp"
 
@@ -108,9 +107,6 @@ private:
         };
         if (!NeedsCaching(database, key.path)) {
             return end_as(WarmResult::WARM);
-        }
-        if (!MayUseDirectory(database, cache.Directory())) {
-            return end_as(WarmResult::FAILED, "DuckDB's access settings forbid the cache directory");
         }
         auto file = std::make_shared<File>(*this, index);
         if (!file->requests.empty() && !cache.IsOwner()) {

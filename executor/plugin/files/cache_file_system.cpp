@@ -1,9 +1,8 @@
 #include "executor/plugin/files/cache_file_system.hpp"
 
 #include "executor/plugin/files/forwarding_file_system.hpp"
+#include "executor/plugin/files/memory_copy.hpp"
 #include "executor/plugin/files/query_files.hpp"
-
-#include <duckdb/storage/external_file_cache.hpp>
 
 namespace stoker {
 
@@ -13,18 +12,15 @@ class CachedHandle final : public duckdb::FileHandle {
 public:
     CachedHandle(duckdb::FileSystem &reader, duckdb::DatabaseInstance &database, std::shared_ptr<ServedFile> served,
                  duckdb::FileOpenFlags flags)
-        : FileHandle(reader, served->Key().path, flags), file(std::move(served)),
-          in_memory(duckdb::ExternalFileCache::Get(database).GetOrCreateCachedFile(path)) {}
+        : FileHandle(reader, served->Key().path, flags), file(std::move(served)), in_memory(database, path) {}
     ~CachedHandle() override { EmptyMemoryCache(); }
 
     void Close() override {}
 
-    //! DuckDB's memory cache knows no groups. What it kept would answer one group from another's reads, hide reads
-    //! from WARM UP SELECT, and outlive SYSTEM DROP CACHE. It is left to keep only what the disk could not.
+    //! DuckDB is left to keep only what the disk could not.
     void EmptyMemoryCache() const {
-        if (file->StoredAllReads()) {
-            const auto guard = in_memory->lock.GetExclusiveLock();
-            in_memory->Ranges(guard).clear();
+        if (file->IsKeptOnDisk()) {
+            in_memory.Clear();
         }
     }
 
@@ -32,7 +28,7 @@ public:
     uint64_t position = 0;
 
 private:
-    const duckdb::shared_ptr<duckdb::ExternalFileCache::CachedFile> in_memory;
+    const MemoryCopy in_memory;
 };
 
 //! The file system of CachedHandles. It is not registered, and opens nothing.

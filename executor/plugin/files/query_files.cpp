@@ -1,5 +1,8 @@
 #include "executor/plugin/files/query_files.hpp"
 
+#include "executor/plugin/files/memory_copy.hpp"
+#include "executor/warmup/select_warmer.hpp"
+
 #include <duckdb/common/multi_file/multi_file_list.hpp>
 #include <duckdb/main/client_context.hpp>
 
@@ -31,8 +34,8 @@ public:
         if (!early) {
             file->Join(read_ahead, number);
         }
-        // One ahead for every two that were needed, so that a scan which stops early wastes little.
-        const auto end = std::min(files.size(), number + 1 + std::min(++cold_files / 2, MAX_FILES_AHEAD));
+        const auto lead = std::min(ReadAheadPlan::GuessesAfter(++cold_files), MAX_FILES_AHEAD);
+        const auto end = std::min(files.size(), number + 1 + lead);
         for (next = std::max(next, number + 1); next < end && opened_early.size() < MAX_FILES_AHEAD; ++next) {
             if (auto later = ServedFile::Open(opener, files[next]); later && later->WantsReadAhead()) {
                 later->Join(read_ahead, next, FooterBytes(files[next]));
@@ -57,6 +60,11 @@ QueryFiles &QueryFiles::Of(duckdb::ClientContext &context) {
 }
 
 void QueryFiles::ExpectScan(duckdb::ClientContext &context, const duckdb::MultiFileList &list) {
+    if (WarmingTargetOf(context)) {
+        for (const auto &file : list.GetAllFiles()) {
+            MemoryCopy(*context.db, file.path).Clear();
+        }
+    }
     if (list.GetTotalFileCount() < 2 || !NeedsCaching(*context.db, list.GetFirstFile().path)) {
         return;
     }

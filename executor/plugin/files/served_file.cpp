@@ -1,9 +1,9 @@
 #include "executor/plugin/files/served_file.hpp"
 
 #include "executor/cache/block_cache.hpp"
-#include "executor/host/access.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/session.hpp"
+#include "executor/plugin/files/memory_copy.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/warmup/select_warmer.hpp"
@@ -47,7 +47,7 @@ std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const d
     }
     const auto warming = WarmingTargetOf(context);
     const auto cache = warming ? warming->cache : CacheOfSession(context);
-    if (!cache || !MayUseDirectory(*context.db, cache->Directory())) {
+    if (!cache) {
         return nullptr;
     }
     if (is_lake_file && !key) {
@@ -69,9 +69,12 @@ std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const d
         std::make_shared<CachedFile>(*cache, *key, warming ? Admission::PROTECTED : Admission::PROBATION,
                                      std::bind_front(&RemoteFile::Read, remote), warming ? warming->traffic : nullptr);
     served->is_complete = served->cached->IsComplete();
+    served->is_storing = served->is_complete || served->cached->CanStore();
     // WARM UP SELECT fetches what it needs and no guess.
-    served->wants_read_ahead = !served->is_complete && !warming && served->cached->CanStore();
-    if (served->wants_read_ahead) {
+    served->wants_read_ahead = !served->is_complete && served->is_storing && !warming;
+    if (warming) {
+        MemoryCopy(*context.db, file.path).Clear();
+    } else if (served->wants_read_ahead) {
         // Reading ahead may outlast the transaction in which secrets can be looked up.
         remote->Open();
     }

@@ -20,7 +20,8 @@ public:
     [[nodiscard]] duckdb::timestamp_t LastModified() const { return last_modified; }
     //! As it was when it was opened.
     [[nodiscard]] bool IsComplete() const { return is_complete; }
-    [[nodiscard]] bool StoredAllReads() const { return cached->StoredAllReads(); }
+    //! Whether all that it has read so far could be read again without a request.
+    [[nodiscard]] bool IsKeptOnDisk() const { return is_storing && cached->StoredAllReads(); }
     //! Whether there is anything to read ahead, and a place to keep it.
     [[nodiscard]] bool WantsReadAhead() const { return wants_read_ahead; }
 
@@ -35,6 +36,7 @@ private:
     std::string version_tag;
     duckdb::timestamp_t last_modified{0};
     bool is_complete = false;
+    bool is_storing = false;
     bool wants_read_ahead = false;
     std::shared_ptr<ReadAhead> read_ahead;
     size_t number_in_scan = 0;

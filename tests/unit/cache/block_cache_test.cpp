@@ -203,7 +203,7 @@ TEST_CASE("each group's directory lies under the root, whatever its name", "[cac
     FakeFile file("s3://b/../../f\n", 100);
     for (const auto &name : names) {
         groups.Configure(name, MIB);
-        CHECK(groups.Find(name)->Directory().parent_path() == root.Path() / "cache");
+        CHECK(groups.Find(name)->Directory().parent_path() == root.Path());
         CHECK(file.Warm(*groups.Find(name)).stored_bytes == 100);
     }
     const auto removed = groups.Find("A");

@@ -72,7 +72,7 @@ TEST_CASE("a footer gives its layout, and a damaged one gives no impossible layo
     CHECK_FALSE(ParseParquetLayout(std::vector(100'000, std::byte{0x1c})));
 }
 
-TEST_CASE("guesses keep to the columns that are read, and waste at most half", "[cache]") {
+TEST_CASE("guesses keep to the columns that are read, and waste little", "[cache]") {
     constexpr size_t COLUMNS = 6;
     const auto row_groups = GENERATE(size_t{1}, size_t{40});
     const auto percent_read = GENERATE(100U, 50U, 10U);
@@ -99,11 +99,11 @@ TEST_CASE("guesses keep to the columns that are read, and waste at most half", "
                 REQUIRE((guess.bytes.begin / CHUNK_BYTES - 1) % COLUMNS % 3 == 1);
                 REQUIRE(unread_guesses.emplace(guess.file, guess.bytes.begin).second);
             }
-            REQUIRE(unread_guesses.size() <= reads / 2);
+            REQUIRE(unread_guesses.size() <= reads * 2 / 5);
         }
     }
     if (percent_read == 100) {
-        CHECK(foreseen == reads - 4);
+        CHECK(foreseen == reads - 6);
     }
 }
 
@@ -137,7 +137,7 @@ TEST_CASE("a scan with read-ahead fetches each of its chunks once, and survives 
         for (size_t group = 0; group < 20; ++group) {
             read_ahead.OnRead(0, layout.chunks[group * 3 + 1]);
             REQUIRE(file.ReadsRight(*cached, layout.chunks[group * 3 + 1]));
-            if (group == 1) {
+            if (group == 2) {
                 guesses.wait(0);
             }
         }
