@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.servers.clients import connect, rows
 from tools.servers.object_store import ObjectStore
 from tools.servers.postgres import Postgres
 
@@ -42,3 +43,10 @@ class Lake:
             settings.append(options)
         attach = f"ATTACH IF NOT EXISTS 'ducklake:{self.catalog}' AS {alias} ({', '.join(settings)})"
         return f"{self.store.secret_sql(direct=direct)}; {attach}" if self.store else attach
+
+    def load_tpch(self, scale: float) -> None:
+        """Writes the eight tables without Stoker, and without passing through the proxy."""
+        generate = ["LOAD tpch", f"CALL dbgen(sf = {scale})"]
+        with connect(":memory:", self.attach_sql(direct=True), *generate, stoker=False) as loader:
+            for (table,) in rows(loader, "SHOW TABLES"):
+                loader.execute(f"CREATE TABLE lake.{table} AS FROM {table}")
