@@ -4,17 +4,20 @@ include(CMakePackageConfigHelpers)
 set(STOKER_LIBRARIES lib/stoker)
 set(STOKER_SHELL_LIBRARIES lib/stoker/shell)
 
-add_library(stoker_library SHARED "${PROJECT_BINARY_DIR}/empty.cpp")
+# Like the extension, it has its own C++ runtime, so that a program built with an older one can link it.
+add_library(stoker_library SHARED executor/plugin/loadable/exception_state.cpp)
 target_link_libraries(stoker_library PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,stoker_plugin>")
 target_link_options(stoker_library PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map"
-                                           -Wl,--no-undefined)
+                                           -static-libstdc++ -Wl,--no-undefined)
 target_compile_features(stoker_library INTERFACE cxx_std_20)
 
-# A conda compiler adds its own environment to every run path.
-set_target_properties(stoker_library PROPERTIES OUTPUT_NAME stoker EXPORT_NAME stoker INSTALL_RPATH "$ORIGIN"
-                                                INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
-set_target_properties(stoker PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON
-                      INSTALL_RPATH "$ORIGIN/../${STOKER_LIBRARIES};$ORIGIN/../${STOKER_SHELL_LIBRARIES}")
+set_target_properties(stoker_library PROPERTIES OUTPUT_NAME stoker EXPORT_NAME stoker INSTALL_RPATH "$ORIGIN")
+
+# Run paths are only ever shortened at install time. To lengthen one, CMake would pad it with empty entries, and those
+# make the loader search the current directory.
+set(STOKER_SHELL_RUN_PATH "$ORIGIN/../${STOKER_LIBRARIES}:$ORIGIN/../${STOKER_SHELL_LIBRARIES}")
+set_target_properties(stoker PROPERTIES INSTALL_RPATH "$ORIGIN:${STOKER_SHELL_RUN_PATH}" INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(stoker stoker_library PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS stoker DESTINATION bin COMPONENT runtime)
 # As a plain file, because `--strip` would cut off its footer.
@@ -30,6 +33,8 @@ install(DIRECTORY "${DUCKDB_ROOT}/extensions/" DESTINATION ${STOKER_LIBRARIES}/e
 
 install(TARGETS stoker_library EXPORT StokerTargets DESTINATION ${STOKER_LIBRARIES} COMPONENT development
         INCLUDES DESTINATION include)
+install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/stoker/libstoker.so" NEW_RPATH "$ORIGIN")]]
+        COMPONENT development)
 install(FILES executor/plugin/engine.hpp DESTINATION include/stoker COMPONENT development)
 install(DIRECTORY "${DUCKDB_ROOT}/include/" DESTINATION include/stoker/duckdb COMPONENT development MESSAGE_NEVER)
 install(EXPORT StokerTargets NAMESPACE Stoker:: DESTINATION lib/cmake/Stoker COMPONENT development)

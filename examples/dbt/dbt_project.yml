@@ -14,16 +14,12 @@ models:
 
 # These follow table names, so they outlive each rebuild of a model. Running them again changes nothing.
 on-run-end:
-  - sql: CREATE OR REPLACE COMPUTE GROUP dashboards
-    transaction: false
-  - sql: >
+  - CREATE OR REPLACE COMPUTE GROUP dashboards
+  - >
       WARM UP IF NOT EXISTS COMPUTE GROUP dashboards ON TABLES (INCLUDE 'lake.main.*', EXCLUDE '*.*__dbt_*')
       PROPERTIES ("sync_mode" = "event_driven")
-    transaction: false
-  - sql: >
+  - >
       CREATE OR REPLACE MATERIALIZED VIEW daily_totals REFRESH ON COMMIT
       AS SELECT day, sum(amount) AS total FROM lake.main.paid_orders GROUP BY day
-    transaction: false
   # dbt closes the database when it ends, and background work ends with it.
-  - sql: SYSTEM WAIT VIEWS; WAIT WARM UP JOB
-    transaction: false
+  - SYSTEM WAIT VIEWS; WAIT WARM UP JOB
