@@ -7,7 +7,8 @@ import re
 import shutil
 import socket
 import subprocess
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, suppress
 
 import duckdb
 import pytest
@@ -238,11 +239,21 @@ def test_a_taken_port_is_an_error_until_its_database_closes(port, connect):
     first, second = connect(":memory:", serve), connect()
     with pytest.raises(duckdb.Error, match=f"cannot listen on port {port}"):
         second.execute(serve)
-    with socket.create_connection((LOOPBACK, port)) as unfinished:
-        unfinished.sendall(b"GET /met")
-        first.close()
+    first.close()
     second.execute(serve)
     assert request(port, "/ready")[0] == 200
+
+
+def test_a_slow_client_does_not_keep_the_database_from_closing(port, start_node):
+    node = start_node(":memory:", f"SET stoker_http_address = '{port}'")
+    with socket.create_connection((LOOPBACK, port)) as client, ThreadPoolExecutor() as background:
+        client.sendall(b"GET /metrics?")
+        assert request(port, "/ready")[0] == 200
+        closed = background.submit(node.close)
+        with suppress(ConnectionError):
+            while not wait([closed], timeout=0.1).done:
+                client.sendall(b"x")
+        closed.result()
 
 
 def test_bad_addresses_and_a_sealed_database_are_refused(port, connect):

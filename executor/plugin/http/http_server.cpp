@@ -10,6 +10,7 @@
 #include "parser/diagnostics/sql_error.hpp"
 
 #define CPPHTTPLIB_SEND_FLAGS MSG_NOSIGNAL
+#include <boost/scope/unique_fd.hpp>
 #include <httplib.h>
 
 #include <charconv>
@@ -19,20 +20,39 @@ namespace stoker {
 
 namespace {
 
-constexpr size_t THREADS = 4;
+//! More than the six connections that a browser may open ahead of its requests.
+constexpr size_t THREADS = 8;
 constexpr size_t MAX_WAITING_REQUESTS = 64;
-//! Closing the database waits for a silent client for this long.
-constexpr std::chrono::milliseconds SOCKET_TIMEOUT(500);
+constexpr time_t SILENCE_LIMIT_SECONDS = 5;
+constexpr size_t MAX_BODY_BYTES = 1024;
 constexpr size_t RUNS_PER_POOL = 300;
 
 constexpr const char *TEXT = "text/plain; charset=utf-8";
 constexpr const char *JSON = "application/json";
 
+//! Answers one request on each connection, and hangs up when told to stop. httplib's own server waits for its
+//! clients, so a slow one could keep the database from closing.
+class InterruptibleServer final : public httplib::Server {
+public:
+    explicit InterruptibleServer(std::stop_token stop) : stop(std::move(stop)) {}
+
+private:
+    bool process_and_close_socket(socket_t socket) override {
+        const boost::scope::unique_fd owner(socket);
+        const std::stop_callback hang_up(stop, [socket] { shutdown(socket, SHUT_RDWR); });
+        httplib::detail::SocketStream stream(socket, SILENCE_LIMIT_SECONDS, 0, SILENCE_LIMIT_SECONDS, 0);
+        bool is_closed = false;
+        return process_request(stream, "", 0, "", 0, true, is_closed, nullptr);
+    }
+
+    std::stop_token stop;
+};
+
 //! httplib makes the whole process ignore SIGPIPE. That is the host's choice, and MSG_NOSIGNAL does without it.
-std::unique_ptr<httplib::Server> MakeServer() {
+std::unique_ptr<httplib::Server> MakeServer(std::stop_token stop) {
     struct sigaction hosts_action{};
     sigaction(SIGPIPE, nullptr, &hosts_action);
-    auto server = std::make_unique<httplib::Server>();
+    auto server = std::make_unique<InterruptibleServer>(std::move(stop));
     sigaction(SIGPIPE, &hosts_action, nullptr);
     return server;
 }
@@ -75,7 +95,7 @@ struct HttpServer::Parts {
 
     Runtime &runtime;
     std::stop_source closing;
-    std::unique_ptr<httplib::Server> server = MakeServer();
+    std::unique_ptr<httplib::Server> server = MakeServer(closing.get_token());
     std::thread listener;
 };
 
@@ -86,10 +106,7 @@ void HttpServer::Parts::Configure() {
         const int enabled = 1;
         setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &enabled, sizeof(enabled));
     });
-    server->set_keep_alive_max_count(1);
-    server->set_keep_alive_timeout(1);
-    server->set_read_timeout(SOCKET_TIMEOUT);
-    server->set_write_timeout(SOCKET_TIMEOUT);
+    server->set_payload_max_length(MAX_BODY_BYTES);
     server->set_default_headers({{"Cache-Control", "no-store"},
                                  {"X-Content-Type-Options", "nosniff"},
                                  {"Content-Security-Policy", "default-src 'self'; img-src data:"}});

@@ -6,7 +6,7 @@ const TIMELINE_SPANS_MS = [20e3, 60e3, 300e3, 1200e3, 3600e3];
 const OUTCOMES = ["running", "success", "skipped", "cancelled", "failed"];
 const MAX_LANES = 6;
 const MAX_SLOT_MARKS = 8;
-const CARD = { width: 248, height: 56, gapX: 64, gapY: 10 };
+const CARD = { width: 272, height: 56, gapX: 48, gapY: 10 };
 
 /** `spec` is a tag and its classes, such as "div.pill.good". False and empty children are left out. */
 function element(spec, ...children) {
@@ -144,7 +144,9 @@ function layOut(views, parentsOf) {
     const x = column * (CARD.width + CARD.gapX);
     return places.set(view, { column, row, x, y: row * (CARD.height + CARD.gapY) }).get(view);
   };
-  views.filter((view) => parentsOf(view).length).forEach(place);
+  // Siblings go together, so that their edges cross less.
+  const family = (view) => parentsOf(view)[0].full_name;
+  views.filter((view) => parentsOf(view).length).sort((a, b) => family(a).localeCompare(family(b))).forEach(place);
   return places;
 }
 
