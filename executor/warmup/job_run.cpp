@@ -31,6 +31,11 @@ bool IsFailure(const WarmOutcome &outcome) {
     return outcome.result == WarmResult::FAILED;
 }
 
+bool IsInLake(const OwedFile &file, const LakeState &lake) {
+    const LakeTable *table = lake.tables.Find(file.table_id);
+    return table && (file.is_delete_file ? table->delete_files : table->data_files).Find(file.address.id);
+}
+
 } // namespace
 
 struct JobRun::Batch {
@@ -176,6 +181,8 @@ TaskOutcome JobRun::Fetch(Batch &batch, const std::stop_token &stop) {
         throw std::runtime_error(ErrorText(error));
     }
     if (const auto failure = std::ranges::find_if(batch.outcomes, IsFailure); failure != batch.outcomes.end()) {
+        // Another process may have compacted the file away and cleaned it up.
+        setup.services.feed.Sync(batch.files.at(failure - batch.outcomes.begin()).address.lake, stop);
         throw std::runtime_error(failure->error);
     }
     const bool fetched =
@@ -232,6 +239,10 @@ void JobRun::Settle(const OwedFile &file, const WarmOutcome &outcome) {
 }
 
 void JobRun::Fail(const OwedFile &file, const std::string &error) {
+    if (const auto lake = setup.services.feed.Find(file.address.lake); lake && !IsInLake(file, *lake)) {
+        OnFileGone(file);
+        return;
+    }
     const Clock &clock = setup.services.clock;
     progress.counters.Count(&SyncTallies::failed, clock.Now(), file.is_delete_file, file.key.size_bytes);
     if (!OnFailure(file, error)) {

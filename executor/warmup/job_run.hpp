@@ -56,6 +56,8 @@ protected:
     //! True if that is a change.
     bool SetLakeTrouble(std::string trouble);
 
+    //! A download failed because the file has left its lake. It is still taken, and is not tried again.
+    virtual void OnFileGone(const OwedFile &file) = 0;
     //! True if the file should be tried again.
     virtual bool OnFailure(const OwedFile &file, const std::string &error) = 0;
     //! Adds the subclass's facts to the queue's.

@@ -132,8 +132,8 @@ bool LoadRun::AuditIfDue(bool is_urgent, const std::stop_token &stop) {
     lock.unlock();
 
     const Duration began = setup.services.clock.Uptime();
-    const bool has_rested = began >= next_audit_at;
-    if (!has_unaudited_lake && !(wants_audit && (is_urgent || has_rested)) && !(is_urgent && has_rested)) {
+    const bool is_due = has_unaudited_lake || (wants_audit && (is_urgent || began >= next_audit_at));
+    if (!is_due) {
         return false;
     }
     // Newer data may push a file out. A smaller cache may not do so in silence.
@@ -160,13 +160,17 @@ bool LoadRun::AuditIfDue(bool is_urgent, const std::stop_token &stop) {
 void LoadRun::Audit(const WantedFile &wanted, bool must_fit, uint64_t &room_bytes) {
     const OwedFile file = Owe(wanted.chosen, must_fit ? Need::BACKFILL : Need::REFILL, wanted.snapshot);
     std::unique_lock lock(mutex);
-    if (queue.IsPending(file.address)) {
+    const bool was_skipped = queue.IsSkipped(file.address);
+    // In a full cache the disk's answer would change nothing, and a lake may have far more files than the cache.
+    if (queue.IsPending(file.address) || (!must_fit && !was_skipped && file.key.size_bytes > room_bytes)) {
         return;
     }
     lock.unlock();
     const uint64_t cached_bytes = IsCacheable(file.key) ? setup.cache->CachedBytes(file.key) : file.key.size_bytes;
     lock.lock();
-    const bool was_skipped = queue.IsSkipped(file.address);
+    if (stopped) {
+        return;
+    }
     if (cached_bytes == file.key.size_bytes) {
         if (was_skipped) {
             queue.Remove(file.address);
@@ -180,7 +184,7 @@ void LoadRun::Audit(const WantedFile &wanted, bool must_fit, uint64_t &room_byte
         } else {
             Request(file);
         }
-    } else if (must_fit && !stopped) {
+    } else if (must_fit) {
         Request(file);
         queue.Skip(file.address);
     }
@@ -219,7 +223,8 @@ void LoadRun::ReadNote() {
 
 void LoadRun::WriteNote() {
     const Duration now = setup.services.clock.Uptime();
-    if (now < next_note_at) {
+    // With nothing cached there is no directory, and a note alone should not make one.
+    if (now < next_note_at || setup.cache->Epoch() == 0) {
         return;
     }
     auto lakes = nlohmann::json::object();
@@ -235,6 +240,11 @@ void LoadRun::WriteNote() {
 
 bool LoadRun::IsCacheable(const FileKey &file) const {
     return NeedsCaching(setup.services.connections.Database(), file.path);
+}
+
+void LoadRun::OnFileGone(const OwedFile &) {
+    // It stays owed until a review withdraws it, and gives its place to what replaced it.
+    setup.request_review();
 }
 
 void LoadRun::Complete(JobProgress &posted) {

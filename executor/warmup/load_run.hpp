@@ -41,6 +41,7 @@ private:
     void WriteNote();
     [[nodiscard]] bool IsCacheable(const FileKey &file) const;
 
+    void OnFileGone(const OwedFile &file) override;
     bool OnFailure(const OwedFile &, const std::string &) override { return true; }
     void Complete(JobProgress &posted) override;
 

@@ -16,6 +16,13 @@ namespace {
 //! For what gives no signal: a cache that lost files or changed hands, and counters for other processes.
 constexpr Duration TICK_INTERVAL = std::chrono::seconds(1);
 
+std::shared_ptr<JobRun> NewRun(JobRun::Setup setup, HotFiles &hot_files) {
+    if (setup.job->mode == SyncMode::EVENT_DRIVEN) {
+        return std::make_shared<LoadRun>(std::move(setup));
+    }
+    return std::make_shared<PassRun>(std::move(setup), hot_files);
+}
+
 } // namespace
 
 LocalJobs::LocalJobs(const ServiceContext &services, ProgressBoard &board, std::function<void()> after_review)
@@ -151,7 +158,7 @@ LocalJobs::Runs LocalJobs::MatchRunsToJobs() {
     const std::scoped_lock lock(mutex);
     std::erase_if(runs, [&](const auto &entry) {
         const auto &[key, run] = entry;
-        if (wanted.erase(key) > 0) {
+        if (run->setup.cache == services.caches.Find(key.second) && wanted.erase(key) > 0) {
             return false;
         }
         run->Stop();
@@ -163,24 +170,15 @@ LocalJobs::Runs LocalJobs::MatchRunsToJobs() {
         return true;
     });
     for (const auto &[key, job] : wanted) {
-        // It may have ended since `catalog`, too early for Reconcile to find its run.
+        // The job may have ended since `catalog`, too early for Reconcile to find its run, and its group may be gone.
         const auto newest = services.store.Current();
-        if (const auto *now = newest->jobs.Find(job->Key()); now && (*now)->IsLive()) {
-            runs[key] = NewRun(job, key.second);
+        const auto *stored = newest->jobs.Find(job->Key());
+        if (auto cache = services.caches.Find(key.second); cache && stored && (*stored)->IsLive()) {
+            runs[key] = NewRun({services, board, job, key.second, std::move(cache), [this] { reviewing.Request(); }},
+                               hot_files);
         }
     }
     return runs;
-}
-
-std::shared_ptr<JobRun> LocalJobs::NewRun(const std::shared_ptr<const JobDefinition> &job, const std::string &group) {
-    JobRun::Setup setup{services, board, job, group, services.caches.Find(group), [this] { reviewing.Request(); }};
-    if (!setup.cache) {
-        throw std::runtime_error(fmt::format("compute group \"{}\" has been dropped", group));
-    }
-    if (job->mode == SyncMode::EVENT_DRIVEN) {
-        return std::make_shared<LoadRun>(std::move(setup));
-    }
-    return std::make_shared<PassRun>(std::move(setup), hot_files);
 }
 
 std::string LocalJobs::IdleReason(const std::string &group) const {

@@ -34,7 +34,6 @@ private:
 
     void Review(const std::stop_token &stop);
     Runs MatchRunsToJobs();
-    std::shared_ptr<JobRun> NewRun(const std::shared_ptr<const JobDefinition> &job, const std::string &group);
     [[nodiscard]] std::string IdleReason(const std::string &group) const;
     void ReleaseUnservedCaches(const CatalogSnapshot &catalog);
     void MarkReplacedFiles(const LakeStates &states);

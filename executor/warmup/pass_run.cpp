@@ -15,11 +15,6 @@ namespace {
 constexpr uint32_t MIN_RETRIES = 3;
 constexpr Duration GIVE_UP_AFTER = std::chrono::minutes(5);
 
-bool IsInLake(const OwedFile &file, const LakeState &lake) {
-    const LakeTable *table = lake.tables.Find(file.table_id);
-    return table && (file.is_delete_file ? table->delete_files : table->data_files).Find(file.address.id);
-}
-
 } // namespace
 
 PassRun::PassRun(Setup setup, HotFiles &hot_files) : JobRun(std::move(setup)), hot_files(hot_files) {}
@@ -192,13 +187,14 @@ void PassRun::Finish(uint64_t missing_bytes) {
     pass = {};
 }
 
+void PassRun::OnFileGone(const OwedFile &file) {
+    // Another pass takes what replaced it.
+    Withdraw(file.address);
+    is_due = true;
+    pass.settles = false;
+}
+
 bool PassRun::OnFailure(const OwedFile &file, const std::string &error) {
-    if (const auto lake = setup.services.feed.Find(file.address.lake); lake && !IsInLake(file, *lake)) {
-        // It was compacted away and cleaned up. Another pass takes what replaced it.
-        is_due = true;
-        pass.settles = false;
-        return false;
-    }
     const Duration now = setup.services.clock.Uptime();
     pass.failing_since = pass.failing_since.value_or(now);
     if (file.failures < MIN_RETRIES || now - *pass.failing_since < GIVE_UP_AFTER) {

@@ -36,6 +36,7 @@ private:
     [[nodiscard]] uint64_t MissingBytes(const Pass &ended) const;
     void Finish(uint64_t missing_bytes);
 
+    void OnFileGone(const OwedFile &file) override;
     bool OnFailure(const OwedFile &file, const std::string &error) override;
     void Complete(JobProgress &posted) override;
     void OnStop() override;

@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
@@ -12,7 +13,10 @@ from tools.servers.clients import rows, value
 from tools.servers.processes import wait_until
 
 FOLLOW = "WARM UP COMPUTE GROUP reader ON TABLES (INCLUDE 'main.t*') PROPERTIES ('sync_mode' = 'event_driven')"
-COLD_TABLES = "SELECT table_name FROM system.cached_tables WHERE compute_group = 'reader' AND cached_bytes < total_bytes ORDER BY 1"
+COLD_TABLES = (
+    "SELECT table_name FROM system.cached_tables "
+    "WHERE compute_group = 'reader' AND cached_bytes < total_bytes ORDER BY 1"
+)
 TOTAL = "SELECT count(*), sum(k) FROM lake.t"
 
 
@@ -53,12 +57,13 @@ def test_every_kind_of_write_is_followed(make_lake, catalog_kind, open_lake, rea
     lake = make_lake(catalog_kind)
     db = open_lake(lake, inlining=True)
     db.execute(f"INSERT INTO lake.t FROM range(1000); {FOLLOW}")
+    own, toggle = f"{s3.url}/own.parquet", "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT"
     for write in [
         "INSERT INTO lake.t FROM range(1000, 2000)",
         "DELETE FROM lake.t WHERE k % 10 = 0",
         "UPDATE lake.t SET k = k + 5000 WHERE k % 10 = 1",
-        "MERGE INTO lake.t USING range(1900, 2100) s(k) USING (k) WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT",
-        f"COPY (FROM range(50) t(k)) TO '{s3.url}/own.parquet'; CALL ducklake_add_data_files('lake', 't', '{s3.url}/own.parquet')",
+        f"MERGE INTO lake.t USING range(1900, 2100) s(k) USING (k) {toggle}",
+        f"COPY (FROM range(50) t(k)) TO '{own}'; CALL ducklake_add_data_files('lake', 't', '{own}')",
         "INSERT INTO lake.t VALUES (-1); CALL ducklake_flush_inlined_data('lake')",
         "CALL ducklake_rewrite_data_files('lake', delete_threshold => 0.01)",
         "CALL ducklake_merge_adjacent_files('lake')",
@@ -204,6 +209,26 @@ def test_a_missing_file_holds_up_no_other(make_lake, open_lake, s3):
     assert job(db, "err_msg") is None
 
 
+@pytest.mark.parametrize("mode", ["once", "event_driven"])
+def test_a_file_that_is_compacted_away_during_its_download_is_no_failure(make_lake, open_lake, start_node, s3, mode):
+    lake = make_lake("sqlite")
+    db = open_lake(lake)
+    db.execute("INSERT INTO lake.t FROM range(10); INSERT INTO lake.t FROM range(10)")
+    db.execute("SET stoker_poll_interval = '1 day'")
+    with s3.stall(method="GET"):
+        db.execute(f"WARM UP COMPUTE GROUP reader WITH TABLE lake.t PROPERTIES ('sync_mode' = '{mode}')")
+        wait_until(lambda: s3.requests("GET"), "the download to begin")
+        maintain = (
+            "CALL ducklake_merge_adjacent_files('lake'); CALL ducklake_cleanup_old_files('lake', cleanup_all => true)"
+        )
+        start_node(":memory:", lake.attach_sql(direct=True), maintain, stoker=False)
+    [merged] = s3.objects()
+    wait_until(lambda: s3.requests("GET", merged), "the job to find the merged file by itself")
+    db.execute("WAIT WARM UP JOB WHERE id = 1")
+    assert (job(db, "err_msg"), rows(db, COLD_TABLES)) == (None, [])
+    assert mode == "once" or windowed_stats(db)["seg_num"]["fail_1h"] == 0
+
+
 def test_a_replaced_secret_is_picked_up_and_never_shown(make_lake, open_lake, s3):
     db = open_lake(make_lake())
     db.execute(f"INSERT INTO lake.t FROM range(1000); {s3.secret_sql(secret='expired-secret')}")
@@ -241,14 +266,13 @@ def test_a_wait_can_be_interrupted(make_lake, open_lake, s3):
             while not ended.wait(0.2):
                 db.interrupt()
 
-        thread = threading.Thread(target=interrupt)
-        thread.start()
-        try:
-            with pytest.raises(duckdb.InterruptException):
-                db.execute("WAIT WARM UP JOB")
-        finally:
-            ended.set()
-            thread.join()
+        with ThreadPoolExecutor() as threads:
+            threads.submit(interrupt)
+            try:
+                with pytest.raises(duckdb.InterruptException):
+                    db.execute("WAIT WARM UP JOB")
+            finally:
+                ended.set()
     db.execute("WAIT WARM UP JOB")
     assert rows(db, COLD_TABLES) == []
 
@@ -278,24 +302,19 @@ def test_a_wiped_cache_is_behind_and_then_warm_again(make_lake, open_lake, s3, t
 def test_racing_connections_get_one_job_and_one_error(make_lake, open_lake):
     db = open_lake(make_lake(remote=False))
     whole_group = "WARM UP COMPUTE GROUP reader PROPERTIES ('sync_mode' = 'event_driven')"
+    barrier = threading.Barrier(2)
 
-    def create(sql, barrier, outcomes):
+    def create(sql):
         with db.cursor() as cursor:
             barrier.wait()
             try:
-                outcomes.append(str(value(cursor, sql)))
+                return str(value(cursor, sql))
             except duckdb.Error as error:
-                outcomes.append(str(error))
+                return str(error)
 
     for job_id in range(1, 11):
-        barrier, outcomes = threading.Barrier(2), []
-        rivals = [FOLLOW, whole_group if job_id % 2 else FOLLOW]
-        threads = [threading.Thread(target=create, args=(sql, barrier, outcomes)) for sql in rivals]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-        winner, loser = sorted(outcomes, key=len)
+        with ThreadPoolExecutor(2) as threads:
+            winner, loser = sorted(threads.map(create, [FOLLOW, whole_group if job_id % 2 else FOLLOW]), key=len)
         assert winner == str(job_id)
         assert f"{'conflicts with' if job_id % 2 else 'duplicate of'} warm-up job {job_id}" in loser
         db.execute(f"CANCEL WARM UP JOB WHERE id = {job_id}")
@@ -319,3 +338,45 @@ def test_long_lists_are_cut_short_and_old_jobs_forgotten(make_lake, open_lake):
     assert value(db, "SELECT count(*) FROM system.warm_up_jobs WHERE status = 'CANCELLED'") == 202
     with pytest.raises(duckdb.Error, match="job 2 ended long ago"):
         db.execute("SHOW WARM UP JOB WHERE id = 2")
+
+
+def test_a_wait_covers_earlier_commits_while_writes_and_compaction_go_on(make_lake, open_lake, s3):
+    db = open_lake(make_lake())
+    db.execute(f"CREATE TABLE lake.t_busy (k BIGINT); {FOLLOW}")
+    s3.set_delay(10)
+    ended = threading.Event()
+
+    def churn():
+        with db.cursor() as cursor:
+            while not ended.is_set():
+                cursor.execute("INSERT INTO lake.t_busy FROM range(10);" * 2)
+                cursor.execute("CALL ducklake_merge_adjacent_files('lake', 't_busy')")
+                cursor.execute("CALL ducklake_cleanup_old_files('lake', cleanup_all => true)")
+
+    with ThreadPoolExecutor() as threads:
+        writer = threads.submit(churn)
+        try:
+            for _ in range(10):
+                db.execute("INSERT INTO lake.t FROM range(10); WAIT WARM UP JOB")
+                assert ("t",) not in rows(db, COLD_TABLES)
+        finally:
+            ended.set()
+        writer.result()
+    db.execute("WAIT WARM UP JOB")
+    assert (rows(db, COLD_TABLES), windowed_stats(db)["seg_num"]["gap_1h"]) == ([], 0)
+
+
+def test_max_bandwidth_paces_a_job(make_lake, open_lake, s3):
+    db = open_lake(make_lake())
+    db.execute("INSERT INTO lake.t SELECT hash(range) >> 1 FROM range(10000);" * 3)
+    db.execute("WARM UP COMPUTE GROUP reader WITH TABLE lake.t PROPERTIES ('max_bandwidth' = '200 kb')")
+    db.execute("WAIT WARM UP JOB")
+    assert job(db, "epoch(finish_time - start_time)") >= 0.99 * sum(s3.objects().values()) / 200_000
+
+
+def test_a_job_on_local_files_copies_nothing(make_lake, open_lake, tmp_path):
+    db = open_lake(make_lake(remote=False))
+    db.execute(f"{FOLLOW}; INSERT INTO lake.t FROM range(10); WAIT WARM UP JOB")
+    assert (rows(db, COLD_TABLES), windowed_stats(db)["seg_num"]["finish_5m"]) == ([], 1)
+    db.execute("CANCEL WARM UP JOB WHERE id = 1; SHOW WARM UP JOB")
+    assert not (tmp_path / "home.duckdb.stoker").exists()
