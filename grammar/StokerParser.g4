@@ -36,7 +36,7 @@ viewClause
     | SQL SECURITY (DEFINER | INVOKER | NONE)
     ;
 
-viewColumns: LEFT_PAREN viewColumn (COMMA viewColumn)* RIGHT_PAREN;
+viewColumns: LEFT_PAREN viewColumn (COMMA viewColumn)* COMMA? RIGHT_PAREN;
 viewColumn: name columnType?;
 
 orderBy: ORDER BY sortKey (COMMA sortKey)*;
@@ -62,7 +62,7 @@ alterView
     | ALTER TABLE qualifiedName MODIFY (REFRESH refreshPart+ | QUERY query)
     ;
 
-dropView: DROP MATERIALIZED VIEW ifExists? qualifiedName CASCADE?;
+dropView: DROP MATERIALIZED VIEW ifExists? qualifiedName (CASCADE | RESTRICT)?;
 refreshView: REFRESH MATERIALIZED VIEW qualifiedName FORCE?;
 
 controlView
@@ -93,12 +93,13 @@ partitionValue: name EQUALS (value | type = WORD STRING);
 
 jobClause
     : FORCE
-    | ON TABLES LEFT_PAREN filterRule (COMMA filterRule)* RIGHT_PAREN
-    | PROPERTIES LEFT_PAREN option (COMMA option)* RIGHT_PAREN
+    | ON TABLES LEFT_PAREN filterRule (COMMA filterRule)* COMMA? RIGHT_PAREN
+    | PROPERTIES LEFT_PAREN option (COMMA option)* COMMA? RIGHT_PAREN
     ;
 
 filterRule: (INCLUDE | EXCLUDE) pattern;
-pattern: STRING;
+// In Doris, double quotes make a string too.
+pattern: STRING | QUOTED_NAME;
 
 warmUpSelect: WARM UP tableScan;
 tableScan: SELECT selectList FROM qualifiedName (AS? name)? (WHERE condition)?;
@@ -113,7 +114,7 @@ lookupStatement: createIndex | createTable | dropIndex | waitIndex;
 createIndex: CREATE orReplace? LOOKUP INDEX ifNotExists? ON qualifiedName keyColumns (WITH optionList)?;
 dropIndex: DROP LOOKUP INDEX ifExists? ON qualifiedName;
 waitIndex: SYSTEM WAIT LOOKUP INDEX ON qualifiedName;
-keyColumns: LEFT_PAREN name (COMMA name)* RIGHT_PAREN;
+keyColumns: LEFT_PAREN name (COMMA name)* COMMA? RIGHT_PAREN;
 
 createTable
     : CREATE orReplace? TABLE ifNotExists? qualifiedName
@@ -138,7 +139,7 @@ orReplace: OR REPLACE;
 ifNotExists: IF NOT EXISTS;
 ifExists: IF EXISTS;
 
-optionList: option (COMMA option)* | LEFT_PAREN option (COMMA option)* RIGHT_PAREN;
+optionList: option (COMMA option)* | LEFT_PAREN option (COMMA option)* COMMA? RIGHT_PAREN;
 option: optionName EQUALS value;
 optionName: name (DOT label)* | STRING;
 

@@ -204,7 +204,7 @@ std::optional<std::string> RewriteLookupJoins(std::string_view statement) {
     if (copied == 0) {
         return std::nullopt;
     }
-    return result.append(statement.substr(copied));
+    return ReplaceBackquotes(result.append(statement.substr(copied)));
 }
 
 } // namespace stoker

@@ -69,7 +69,12 @@ bool ShowsOurs(Scanner scanner) {
 bool IsOurs(Token verb, Scanner rest) {
     if (verb.Is("EXPLAIN")) {
         verb = rest.Next();
-        if (verb.Is("ANALYZE")) {
+        if (verb.Is('(')) {
+            while (!verb.Is(')') && !EndsStatement(verb)) {
+                verb = rest.Next();
+            }
+        }
+        if (verb.Is("ANALYZE") || verb.Is(')')) {
             verb = rest.Next();
         }
     }
@@ -88,7 +93,8 @@ bool IsOurs(Token verb, Scanner rest) {
         return IsAnyOf(rest.Next(), {"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL", "DROP"});
     }
     return (verb.Is("SHOW") && ShowsOurs(rest)) || (verb.Is("USE") && rest.Next().Is('@')) ||
-           (verb.Is("REFRESH") && rest.Next().Is("MATERIALIZED")) || (verb.Is("WARM") && rest.Next().Is("UP")) ||
+           (verb.Is("REFRESH") && IsAnyOf(rest.Next(), {"MATERIALIZED", "VIEW"})) ||
+           (verb.Is("WARM") && rest.Next().Is("UP")) ||
            ((verb.Is("WAIT") || verb.Is("CANCEL")) && rest.Next().Is("WARM"));
 }
 

@@ -32,6 +32,20 @@ std::optional<std::string> FindMeantKeyword(const Token &token, const Expectatio
     return token.kind == TokenKind::WORD ? ClosestMatch(token.text, expected.keywords) : std::nullopt;
 }
 
+//! For the two statements that look like queries, and allow less than one.
+std::string_view AdviseOnQuery(std::span<const Token> before) {
+    const auto has = [&](std::string_view word) {
+        return std::ranges::any_of(before, [&](const Token &token) { return token.Is(word); });
+    };
+    if (before.size() > 3 && before[0].Is("WARM") && before[2].Is("SELECT") && has("FROM")) {
+        return ". WARM UP SELECT reads one table, so give each table its own statement";
+    }
+    if (before.size() > 3 && before[0].Is("SHOW") && before[1].Is("WARM") && has("WHERE")) {
+        return ". To filter by anything but id = n, query system.warm_up_jobs";
+    }
+    return "";
+}
+
 SqlError Describe(const Outline &outline, const Expectation &expected) {
     const auto &tokens = outline.Tokens();
     const size_t index = expected.token_index;
@@ -45,8 +59,9 @@ SqlError Describe(const Outline &outline, const Expectation &expected) {
     if (token.kind == TokenKind::END) {
         return {token.Span(), "syntax error at the end: expected {}", ListChoices(expected)};
     }
-    if (index == 1 && tokens[0].Is("EXPLAIN") && token.Is("ANALYZE")) {
-        return {token.Span(), "EXPLAIN prints this statement's plan and runs nothing. Leave out ANALYZE"};
+    if (index == 1 && tokens[0].Is("EXPLAIN") && (token.Is("ANALYZE") || token.Is('('))) {
+        return {token.Span(), "EXPLAIN prints this statement's plan and runs nothing. Leave out {}",
+                token.Is('(') ? "the options" : "ANALYZE"};
     }
     // In `a = 1 b = 2`, the grammar has taken `b` for the unit of 1.
     if (token.Is('=') && index >= 2 && tokens[index - 1].IsName() && tokens[index - 2].kind == TokenKind::NUMBER) {
@@ -57,7 +72,8 @@ SqlError Describe(const Outline &outline, const Expectation &expected) {
         return {token.Span(), "syntax error at \"{}\". Did you mean \"{}\"?", token.text, *meant};
     }
     const auto first_line = token.text.substr(0, token.text.find_first_of("\r\n"));
-    return {token.Span(), "syntax error at \"{:.40}\": expected {}", first_line, ListChoices(expected)};
+    return {token.Span(), "syntax error at \"{:.40}\": expected {}{}", first_line, ListChoices(expected),
+            AdviseOnQuery(std::span(tokens).first(index))};
 }
 
 } // namespace
