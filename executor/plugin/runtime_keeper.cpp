@@ -1,6 +1,7 @@
 #include "executor/plugin/runtime_keeper.hpp"
 
 #include "catalog/group_definition.hpp"
+#include "executor/host/cluster.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "parser/diagnostics/sql_text.hpp"
@@ -183,6 +184,7 @@ void RuntimeKeeper::Reconfigure(const std::function<bool(RuntimeOptions &)> &cha
         if (!change(options)) {
             return;
         }
+        options.former_node = runtime ? runtime->Services().cluster.NodeId() : "";
         retired = Retire();
     }
     // Only now, so that the old runtime's work never finds the new one.

@@ -56,11 +56,12 @@ struct Runtime::Parts {
         if (!location.is_shared) {
             return MakePrivateCluster(is_worker, [this] { return options.clock->Now(); });
         }
-        return MakeSharedCluster(connections.Database(), location.database, is_worker, [this](const std::string &pool) {
-            return std::ranges::any_of(scheduler.Pools(), [&](const PoolStatus &status) {
-                return status.running > 0 && EqualsIgnoringCase(status.name, pool);
-            });
-        });
+        return MakeSharedCluster(connections.Database(), location.database, is_worker, options.former_node,
+                                 [this](const std::string &pool) {
+                                     return std::ranges::any_of(scheduler.Pools(), [&](const PoolStatus &status) {
+                                         return status.running > 0 && EqualsIgnoringCase(status.name, pool);
+                                     });
+                                 });
     }
 
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {

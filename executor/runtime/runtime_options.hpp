@@ -25,6 +25,8 @@ struct RuntimeOptions {
     std::vector<std::string> groups;
     //! Ready once this database's previous runtime has let go of its work and directories. May be empty.
     std::shared_future<void> predecessor_gone;
+    //! The node id that this process had before a setting restarted its runtime. May be empty.
+    std::string former_node;
 };
 
 } // namespace stoker

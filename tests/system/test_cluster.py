@@ -88,6 +88,11 @@ def test_a_process_that_leaves_or_dies_shows_as_not_alive(join):
     wait_until(lambda: alive() == [True, False, False], "the killed process to show as dead")
 
 
+def test_a_change_of_role_leaves_no_dead_node_behind(join):
+    node = join("SET stoker_role = 'worker'")
+    assert node.rows("SELECT role, alive FROM system.compute_nodes") == [("worker", True)]
+
+
 def test_pools_spread_over_the_workers_that_may_hold_them(join, postgres, dsn):
     client = join("CREATE COMPUTE GROUP etl")
     for name in "abc":

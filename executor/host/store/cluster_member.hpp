@@ -33,7 +33,9 @@ public:
 std::unique_ptr<ClusterMember> MakePrivateCluster(bool is_worker, std::function<TimePoint()> now);
 
 //! A pool is handed to another worker only once `is_running_in` says that nothing runs in it here.
+//! `former_node` is removed from the store, where it would pass for a process that died.
 std::unique_ptr<ClusterMember> MakeSharedCluster(duckdb::DatabaseInstance &database, std::string store, bool is_worker,
+                                                 std::string former_node,
                                                  std::function<bool(const std::string &pool)> is_running_in);
 
 //! The host, the process id and a random part, since ids are reused and one process can open several databases.

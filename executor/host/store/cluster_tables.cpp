@@ -113,12 +113,13 @@ void ClusterTables::WriteReports(const ReportChanges &changes, const std::stop_t
     });
 }
 
-void ClusterTables::ForgetTheDead(const std::stop_token &stop) {
-    InTransaction(stop, [](StoreSession &session) {
-        session.Write("WITH gone AS (DELETE FROM stoker.nodes WHERE last_seen < clock_timestamp() - INTERVAL '1 hour' "
-                      "RETURNING node), "
-                      "unleased AS (DELETE FROM stoker.leases WHERE node IN (SELECT node FROM gone)) "
-                      "DELETE FROM stoker.reports WHERE node IN (SELECT node FROM gone)");
+void ClusterTables::ForgetTheDead(const std::string &former_node, const std::stop_token &stop) {
+    InTransaction(stop, [&](StoreSession &session) {
+        session.Write(fmt::format("WITH gone AS (DELETE FROM stoker.nodes WHERE node = {} OR "
+                                  "last_seen < clock_timestamp() - INTERVAL '1 hour' RETURNING node), "
+                                  "unleased AS (DELETE FROM stoker.leases WHERE node IN (SELECT node FROM gone)) "
+                                  "DELETE FROM stoker.reports WHERE node IN (SELECT node FROM gone)",
+                                  session.Text(former_node)));
     });
 }
 

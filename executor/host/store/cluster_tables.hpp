@@ -39,8 +39,8 @@ public:
     //! Takes or renews the leases that it can among `pools`, gives up all others, and returns those that it holds.
     std::set<std::string> Lease(const std::set<std::string> &pools, const std::stop_token &stop);
     void WriteReports(const ReportChanges &changes, const std::stop_token &stop);
-    //! Deletes the rows of processes that have been silent for an hour.
-    void ForgetTheDead(const std::stop_token &stop);
+    //! Deletes the rows of processes that have been silent for an hour, and of `former_node`.
+    void ForgetTheDead(const std::string &former_node, const std::stop_token &stop);
     void Leave();
 
     std::vector<NodeStatus> ReadOtherNodes(const std::stop_token &stop);

@@ -19,9 +19,10 @@ SteadyTime Now() {
 
 class SharedCluster final : public ClusterMember {
 public:
-    SharedCluster(duckdb::DatabaseInstance &database, std::string store, bool is_worker,
+    SharedCluster(duckdb::DatabaseInstance &database, std::string store, bool is_worker, std::string former_node,
                   std::function<bool(const std::string &)> is_running_in)
-        : is_worker(is_worker), is_running_in(std::move(is_running_in)), tables(database, std::move(store), node) {}
+        : is_worker(is_worker), former_node(std::move(former_node)), is_running_in(std::move(is_running_in)),
+          tables(database, std::move(store), node) {}
 
     const std::string &NodeId() const override { return node; }
     bool IsShared() const override { return true; }
@@ -110,7 +111,7 @@ public:
         Attempt(read_error, [&] { exchange.DeliverNews(stop); });
         if (!Error() && Now() - last_purge >= PURGE_INTERVAL) {
             last_purge = Now();
-            Attempt(write_error, [&] { tables.ForgetTheDead(stop); });
+            Attempt(write_error, [&] { tables.ForgetTheDead(former_node, stop); });
         }
         std::unique_lock lock(mutex);
         const bool lapsed = Now() >= held_until && !held.empty();
@@ -199,6 +200,7 @@ private:
 
     const std::string node = NewNodeId();
     const bool is_worker;
+    const std::string former_node;
     const std::function<bool(const std::string &)> is_running_in;
     ClusterTables tables;
     ReportExchange exchange{tables};
@@ -224,8 +226,10 @@ private:
 } // namespace
 
 std::unique_ptr<ClusterMember> MakeSharedCluster(duckdb::DatabaseInstance &database, std::string store, bool is_worker,
+                                                 std::string former_node,
                                                  std::function<bool(const std::string &pool)> is_running_in) {
-    return std::make_unique<SharedCluster>(database, std::move(store), is_worker, std::move(is_running_in));
+    return std::make_unique<SharedCluster>(database, std::move(store), is_worker, std::move(former_node),
+                                           std::move(is_running_in));
 }
 
 } // namespace stoker
