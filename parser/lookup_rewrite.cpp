@@ -155,13 +155,14 @@ std::optional<LookupTable> ReadLookupTable(std::string_view statement, Scanner &
 }
 
 //! DuckLake finds a lake's alias in a stored view only outside strings, so a qualified name stays an identifier. DuckDB
-//! hands it over as its parts joined by dots, which the inner quoting keeps apart. A bare name could be a column's.
+//! hands it over as its parts joined by dots, which the inner quoting keeps apart. It would take a bare name for a
+//! column or a function such as `user` if it could, so the last part always has those quotes.
 std::string TableArgument(std::vector<std::string> name) {
     if (name.size() == 1) {
         return QuoteString(QuoteNameIfNeeded(name.front()));
     }
     for (auto &part : name) {
-        part = QuoteNameIfNeeded(QuoteNameIfNeeded(part));
+        part = QuoteNameIfNeeded(&part == &name.back() ? QuoteName(part) : QuoteNameIfNeeded(part));
     }
     return fmt::to_string(fmt::join(name, "."));
 }

@@ -45,6 +45,8 @@ ROLLBACK;
 EXECUTE name_of(1);
 
 -- A view in the lake works under another alias.
+DROP MATERIALIZED VIEW summary;
+DROP MATERIALIZED VIEW direct;
 .restart
 ATTACH 'ducklake:lake.ducklake' AS other;
 FROM other.named;
@@ -56,5 +58,7 @@ CREATE TABLE other."a.b"."it's ""odd""/.." ("the.key" INTEGER, "a b" VARCHAR, PR
 INSERT INTO other."a.b"."it's ""odd""/.." VALUES (1, 'found');
 SELECT "a b" FROM range(3) r
     JOIN other."a.b"."it's ""odd""/.." FOR SYSTEM_TIME AS OF proctime() AS d ON range = "the.key";
+CREATE TABLE other.user (id INTEGER, PRIMARY KEY (id) NOT ENFORCED);
+SELECT count(*) FROM (SELECT 1 AS "user") other JOIN other.user FOR SYSTEM_TIME AS OF now() AS d ON other.user = d.id;
 USE other."a.b";
 SELECT "a b" FROM range(3) r JOIN "it's ""odd""/.." FOR SYSTEM_TIME AS OF proctime() ON range = "the.key";

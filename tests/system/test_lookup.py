@@ -255,7 +255,7 @@ def test_a_long_input_reads_an_uncached_file_once_for_many_vectors(open_lake):
 
 def test_keys_past_the_limit_show_in_the_status_until_they_fit(squares):
     squares.execute("CREATE OR REPLACE LOOKUP INDEX ON lake.dim (k) WITH ('lookup.cache-max-disk-size' = '16 kb')")
-    with pytest.raises(duckdb.Error, match="the keys exceed lookup.cache-max-disk-size"):
+    with pytest.raises(duckdb.Error, match=r"the keys exceed lookup\.cache-max-disk-size"):
         squares.execute(WAIT)
     assert "the keys exceed" in status(squares, "error")
     assert value(squares, f"SELECT square {join('VALUES (3)')}") == -9

@@ -154,3 +154,51 @@ def test_lookup_equals_plain_sql(connect, make_lake, tmp_path, seed, catalog, ke
     for step in model.steps():
         step()
         model.check()
+
+
+# {d} is the lookup table. Each puts the operator where one of DuckDB's optimizers has to work around it.
+QUERY_SHAPES = [
+    "SELECT count(*) FROM e JOIN {d} d ON d.k = 5",
+    "SELECT d.s.a, d.s.b[1] FROM e JOIN {d} d USING (k) WHERE d.s.a > 3",
+    "SELECT e.k, d.v FROM e LEFT JOIN {d} d USING (k) WHERE d.v IS NULL",
+    "SELECT e.k FROM e LEFT JOIN {d} d USING (k) WHERE e.g = 1 OR d.v = 'v3'",
+    "SELECT d.v FROM e JOIN {d} d USING (k) WHERE e.g IN (1, 2, 3, 5, 8, 13, 21) AND d.k IN (1, 3, 4, 6, 9, 11, 12)",
+    "SELECT e.k FROM e JOIN {d} d USING (k) WHERE e.number::INTEGER > 3",
+    "SELECT * FROM e JOIN {d} d USING (k) WHERE e.g < 0",
+    "SELECT * FROM e JOIN {d} d USING (k) ORDER BY d.n DESC, e.k LIMIT 3",
+    "SELECT d.v, sum(e.g), count(DISTINCT d.n) FROM e LEFT JOIN {d} d USING (k) GROUP BY ROLLUP (d.v)",
+    "SELECT DISTINCT ON (d.v) e.k, d.n FROM e JOIN {d} d USING (k) ORDER BY d.v, e.k",
+    "SELECT * FROM e JOIN {d} d USING (k) QUALIFY row_number() OVER (PARTITION BY d.v ORDER BY e.k) = 1",
+    "SELECT a.k, c.g FROM e a JOIN e b ON a.g = b.k JOIN {d} d ON d.k = a.k + b.g JOIN e c ON c.k = d.n AND c.g = a.g",
+    "SELECT a.k, d.v FROM e a, e b JOIN {d} d ON d.k = b.k WHERE a.k = d.n AND a.g <> b.g",
+    "SELECT a.k, d.v FROM e a JOIN {d} d USING (k) FULL JOIN e b ON b.k = d.n + 20",
+    "SELECT x.v, y.v FROM e LEFT JOIN {d} x USING (k) LEFT JOIN {d} y ON y.k = x.n AND y.v <> x.v WHERE e.g > 0",
+    "SELECT k FROM e WHERE k IN (SELECT d.n FROM e JOIN {d} d USING (k))",
+    "SELECT k FROM e o WHERE NOT EXISTS (FROM e JOIN {d} d USING (k) WHERE d.n = o.k AND e.g <> o.g)",
+    "SELECT e.k, (SELECT count(*) FROM e i WHERE i.g = d.n) FROM e JOIN {d} d USING (k)",
+    "SELECT o.k, l.v FROM e o, LATERAL (SELECT d.v FROM (SELECT o.k + 1 AS k) LEFT JOIN {d} d USING (k)) l",
+    "SELECT d.v FROM e JOIN {d} d ON d.k = e.k + (SELECT 1) UNION ALL SELECT d.v FROM e JOIN {d} d USING (k)",
+    "SELECT u, d.v FROM e JOIN {d} d USING (k), unnest(d.s.b) t(u)",
+    "WITH j AS MATERIALIZED (FROM e JOIN {d} d USING (k)) SELECT a.v, b.n FROM j a JOIN j b ON a.k = b.n",
+    "WITH j AS (FROM e LEFT JOIN {d} d ON d.k = e.k AND d.n > e.g) SELECT v FROM j WHERE g = 1",
+    "WITH RECURSIVE r(k, i) AS (SELECT 1, 0 UNION ALL SELECT d.n, i + 1 FROM r JOIN {d} d USING (k) WHERE i < 5) FROM r",
+    "SELECT v, n FROM (SELECT k FROM e ORDER BY k LIMIT 9) JOIN {d} d(key, v, n) ON k = key",
+]
+
+
+@pytest.mark.parametrize("limit", ["1 mb", "8 kb"], ids=["from lookup files", "from data files"])
+def test_lookup_equals_plain_sql_in_any_query(connect, make_lake, limit):
+    database = connect(
+        ":memory:",
+        make_lake(remote=False).attach_sql(),
+        "CREATE TABLE lake.dim AS SELECT range % 20 AS k, 'v' || range % 6 AS v, range * 7 % 23 AS n, "
+        "{a: range, b: [range, 1]} AS s FROM range(100)",
+        "CREATE TABLE e AS SELECT range AS k, range % 4 AS g, if(k < 20, k::VARCHAR, 'none') AS number FROM range(30)",
+        "CREATE TABLE newest AS FROM lake.dim QUALIFY row_number() OVER (PARTITION BY k ORDER BY rowid DESC) = 1",
+        f"CREATE LOOKUP INDEX ON lake.dim (k) WITH ('lookup.cache-max-disk-size' = '{limit}')",
+    )
+    for shape in QUERY_SHAPES:
+        lookup = shape.format(d="lake.dim FOR SYSTEM_TIME AS OF proctime() AS")
+        assert "LOOKUP_JOIN" in rows(database, f"EXPLAIN {lookup}")[0][1], shape
+        expected = rows(database, shape.replace("e.number::INTEGER", "e.k").format(d="newest"))
+        assert Counter(map(repr, rows(database, lookup))) == Counter(map(repr, expected)), shape

@@ -7,6 +7,7 @@
 #include "executor/lookup/planner/join_conditions.hpp"
 #include "executor/lookup/planner/logical_lookup_join.hpp"
 #include "executor/lookup/planner/lookup_session.hpp"
+#include "executor/scheduler/scheduler.hpp"
 
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/optimizer/column_binding_replacer.hpp>
@@ -80,10 +81,22 @@ bool MayRead(duckdb::ClientContext &context, const TableVersion &version) {
     return true;
 }
 
+//! Freeing a version's files can take longer than a join, so the last join to use one leaves that to the background.
+std::shared_ptr<const JoinSource> Share(JoinSource source, std::weak_ptr<LookupService> service) {
+    return {new JoinSource(std::move(source)), [service = std::move(service)](JoinSource *released) {
+                const std::unique_ptr<JoinSource> owned(released);
+                if (const auto lookups = owned->version.use_count() == 1 ? service.lock() : nullptr) {
+                    lookups->Services().scheduler.Housekeep(
+                        "free lookup files",
+                        [version = std::move(owned->version)](const std::stop_token &) mutable { version.reset(); });
+                }
+            }};
+}
+
 class Rewriter {
 public:
-    Rewriter(duckdb::Optimizer &optimizer, Plan &root, LookupService &lookups, LookupSession &session)
-        : optimizer(optimizer), context(optimizer.context), root(root), lookups(lookups), session(session) {}
+    Rewriter(duckdb::Optimizer &optimizer, Plan &root, std::shared_ptr<LookupService> lookups, LookupSession &session)
+        : optimizer(optimizer), context(optimizer.context), root(root), lookups(std::move(lookups)), session(session) {}
 
     void Run() {
         bool swapped = false;
@@ -106,7 +119,7 @@ public:
 private:
     bool TrySwap(Plan &plan, const LookupTable &table) {
         auto &entry = *table.scan.GetTable();
-        const auto index = RequireIndex(entry, lookups);
+        const auto index = RequireIndex(entry, *lookups);
         const auto shape = std::make_shared<const TableShape>(table.scan.bind_data->Cast<duckdb::MultiFileBindData>(),
                                                               FindKeyColumns(entry, index->definition));
         auto options = ReadJoinOptions(table.hint, index->definition.options);
@@ -124,7 +137,7 @@ private:
         }
         if (options.cache == LookupCacheMode::FULL && index->definition.options.cache != LookupCacheMode::FULL &&
             !std::ranges::all_of(version->files, [](const auto &file) { return file->Rows() != nullptr; })) {
-            lookups.LoadAll(index->definition.table);
+            lookups->LoadAll(index->definition.table);
         }
         auto terms = index->TermsFor(options);
         // A join that evicted what it had used itself would build the same files again for each vector.
@@ -135,7 +148,7 @@ private:
         join->table_types = shape->types;
         join->is_left = plan->Cast<duckdb::LogicalJoin>().join_type == duckdb::JoinType::LEFT;
         join->source = session.sources.size();
-        session.sources.push_back(std::make_shared<const JoinSource>(JoinSource{index, version, terms, entry}));
+        session.sources.push_back(Share({index, version, terms, entry}, lookups));
         join->description["Join Type"] = join->is_left ? "LEFT" : "INNER";
         join->description["Table"] = entry.name;
         join->description["Key"] = index->definition.KeySql();
@@ -218,7 +231,7 @@ private:
     duckdb::Optimizer &optimizer;
     duckdb::ClientContext &context;
     Plan &root;
-    LookupService &lookups;
+    const std::shared_ptr<LookupService> lookups;
     LookupSession &session;
     std::map<const LookupIndex *, LookupIndex::Version> async_versions;
 };
@@ -242,7 +255,7 @@ void RewriteLookupPlan(duckdb::OptimizerExtensionInput &input, Plan &plan,
         }
     });
     if (has_tables) {
-        Rewriter(input.optimizer, plan, *find_service(), *session).Run();
+        Rewriter(input.optimizer, plan, find_service(), *session).Run();
     }
 }
 

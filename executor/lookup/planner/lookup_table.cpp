@@ -83,7 +83,7 @@ duckdb::TableCatalogEntry &FindTable(duckdb::ClientContext &context, duckdb::Bin
     duckdb::Binder::BindSchemaOrCatalog(context, parts[0], parts[1]);
     auto &entry = *binder.EntryRetriever().GetEntry(parts[0], parts[1], {duckdb::CatalogType::TABLE_ENTRY, parts[2]});
     if (entry.type != duckdb::CatalogType::TABLE_ENTRY) {
-        throw SqlError("{} is a plain view. A lookup join needs a lake table that has a lookup index", name);
+        throw SqlError("{} is a plain view. A lookup join needs a lake table that has a lookup index", entry.name);
     }
     return entry.Cast<duckdb::TableCatalogEntry>();
 }
