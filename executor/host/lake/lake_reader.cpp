@@ -2,8 +2,8 @@
 
 #include "executor/host/lake/commit_label.hpp"
 #include "executor/host/lake/lake_cursor.hpp"
+#include "executor/host/table_function_call.hpp"
 #include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <fmt/ranges.h>
@@ -30,6 +30,17 @@ Rows Select(BackgroundConnection &connection, const LakeMetadata &metadata, std:
         fmt::arg("partition_value", table("file_partition_value")))));
 }
 
+void BoundLockWaits(duckdb::ClientContext &context, const LakeMetadata &metadata) {
+    if (metadata.kind == MetadataKind::POSTGRES) {
+        CallTableFunction(context, "postgres_execute", {metadata.database, "SET LOCAL lock_timeout = '1s'"});
+    }
+}
+
+TimePoint TimeOf(const duckdb::Value &value) {
+    const auto time = value.DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
+    return TimePoint(Duration(time.IsNull() ? 0 : time.GetValueUnsafe<int64_t>()));
+}
+
 //! Takes a row's columns from left to right. It casts each, since SQLite gives only text.
 template <class Row>
 class Fields {
@@ -46,10 +57,7 @@ public:
     bool Flag() { return Optional<bool>().value_or(false); }
     std::string Text() { return Optional<std::string>().value_or(""); }
     StoredPath Path() { return {Text(), Optional<bool>().value_or(true)}; }
-    TimePoint Time() {
-        const auto time = row.GetBaseValue(column++).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
-        return TimePoint(Duration(time.IsNull() ? 0 : time.template GetValueUnsafe<int64_t>()));
-    }
+    TimePoint Time() { return TimeOf(row.GetBaseValue(column++)); }
 
 private:
     const Row &row;
@@ -275,25 +283,30 @@ private:
 
 MetadataTransaction::MetadataTransaction(BackgroundConnection &connection, const LakeMetadata &metadata)
     : Transaction(connection) {
-    if (metadata.kind == MetadataKind::POSTGRES) {
-        connection.Query(fmt::format("CALL system.main.postgres_execute({}, 'SET LOCAL lock_timeout = 1000')",
-                                     QuoteString(metadata.database)));
-    }
+    connection.WithContext([&](duckdb::ClientContext &context) { BoundLockWaits(context, metadata); });
 }
 
 bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
     const auto &state = cursor.state;
-    std::optional<MetadataTransaction> transaction;
-    if (state.metadata.kind == MetadataKind::POSTGRES) {
-        transaction.emplace(connection, state.metadata);
+    const auto &metadata = state.metadata;
+    const auto select = fmt::format("SELECT snapshot_id, snapshot_time FROM {} WHERE snapshot_id >= {} LIMIT 2",
+                                    metadata.Table("ducklake_snapshot"), state.snapshot_id);
+    std::vector<std::vector<duckdb::Value>> rows;
+    if (metadata.kind == MetadataKind::DUCKDB) {
+        const auto result = connection.Query(select);
+        for (const auto &row : *result) {
+            rows.push_back({row.GetBaseValue(0), row.GetBaseValue(1)});
+        }
+    } else {
+        // As statements, these would be most of an idle process's work.
+        connection.WithContext([&](duckdb::ClientContext &context) {
+            BoundLockWaits(context, metadata);
+            rows = CallTableFunction(context, metadata.kind == MetadataKind::SQLITE ? "sqlite_query" : "postgres_query",
+                                     {metadata.database, select});
+        });
     }
-    const auto rows =
-        Select(connection, state.metadata,
-               "SELECT snapshot_id, snapshot_time FROM {snapshot} WHERE snapshot_id >= {0} LIMIT 2", state.snapshot_id);
-    bool current = rows->RowCount() == 1;
-    ForEachRow(rows,
-               [&](auto &row) { current &= row.Integer() == state.snapshot_id && row.Time() == state.snapshot_time; });
-    return current;
+    return rows.size() == 1 && rows[0][0].GetValue<int64_t>() == state.snapshot_id &&
+           TimeOf(rows[0][1]) == state.snapshot_time;
 }
 
 LakeReading ReadLake(BackgroundConnection &connection, const LakeCursor &cursor, bool whole) {
