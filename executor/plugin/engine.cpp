@@ -126,13 +126,17 @@ EngineOptions::Time Engine::Now() const {
 }
 
 void Engine::AdvanceClock(std::chrono::microseconds span) {
-    if (!state->manual_clock) {
-        throw Error("this engine runs on the system's clock. Set EngineOptions::manual_clock to move time yourself");
-    }
     if (span.count() < 0) {
         throw Error("the clock only moves forward");
     }
-    state->manual_clock->Advance(span);
+    SetClock(Now() + span);
+}
+
+void Engine::SetClock(EngineOptions::Time time) {
+    if (!state->manual_clock) {
+        throw Error("this engine runs on the system's clock. Set EngineOptions::manual_clock to move time yourself");
+    }
+    state->manual_clock->Set(time);
 }
 
 std::string Engine::Version() {

@@ -98,6 +98,8 @@ public:
 
     //! Moves a manual clock forward in one jump, and does not wait for the work that falls due.
     void AdvanceClock(std::chrono::microseconds span);
+    //! The same to any time. Going back is a corrected calendar, and shortens no delay.
+    void SetClock(EngineOptions::Time time);
 
     //! Such as "0.1.0".
     [[nodiscard]] static std::string Version();

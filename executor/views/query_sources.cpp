@@ -1,6 +1,7 @@
 #include "executor/views/query_sources.hpp"
 
 #include "executor/host/databases.hpp"
+#include "parser/diagnostics/sql_error.hpp"
 #include "parser/lookup_rewrite.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -41,6 +42,10 @@ bool ComputesItsRows(const std::string &table_function) {
 void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
     using duckdb::CatalogType;
     if (entry.type == CatalogType::SCALAR_FUNCTION_ENTRY) {
+        if (entry.name == "getvariable") {
+            throw SqlError("a refresh runs in a session of its own, where getvariable() finds nothing. Put the value "
+                           "in the query, a macro or a table");
+        }
         if (VariesBetweenCalls(entry.Cast<duckdb::ScalarFunctionCatalogEntry>())) {
             NeverSkip(fmt::format("it calls {}()", entry.name));
         }

@@ -10,6 +10,7 @@ namespace stoker {
 namespace {
 
 constexpr std::chrono::seconds CLOCK_WATCH_INTERVAL{10};
+constexpr std::chrono::seconds STATE_PATIENCE{5};
 //! How long a worker leaves a change to the process whose statement made it.
 constexpr std::chrono::seconds CHANGE_GRACE{5};
 
@@ -266,8 +267,9 @@ void ViewCoordinator::EvaluateAll() {
     }
 }
 
-std::unordered_map<int64_t, ViewReport> ViewCoordinator::Reports() {
-    const std::scoped_lock lock(mutex);
+std::unordered_map<int64_t, ViewReport> ViewCoordinator::Reports(const std::stop_token &stop) {
+    std::unique_lock lock(mutex);
+    states_read.wait_for(lock, stop, STATE_PATIENCE, [&] { return unread_states.empty(); });
     std::unordered_map<int64_t, ViewReport> reports;
     for (const auto &[id, view] : views.by_id) {
         if (view.is_held) {

@@ -20,8 +20,8 @@ public:
     void TablesChanged(const std::vector<TableRef> &tables);
     void LakesChanged();
     void DatabasesChanged();
-    //! Of the views that this process refreshes, by id.
-    std::unordered_map<int64_t, ViewReport> Reports();
+    //! Of the views that this process refreshes, by id. It waits briefly for run states that are being read.
+    std::unordered_map<int64_t, ViewReport> Reports(const std::stop_token &stop);
 
     // Requests: view_requests.cpp
     //! Does nothing if another process must answer. A remote request's answer is also reported to the cluster.
@@ -105,6 +105,7 @@ private:
 
     //! The views whose run state is wanted, by database. A database is here while a task reads for it.
     std::map<std::string, std::set<int64_t>> unread_states;
+    std::condition_variable_any states_read;
     std::optional<Timer> clock_watch;
 
     std::unordered_map<std::string, ViewAnswer> answers;

@@ -223,8 +223,13 @@ std::optional<ViewCoordinator::Hold> ViewCoordinator::FindDatabaseHold(const Tab
     bool is_read_only = false;
     if (const auto lake_id = LakeIdIn(table.database_id); !lake_id.empty()) {
         const auto *lake = lakes.Find(std::string(lake_id));
-        if (!lake || !(*lake)->error.empty()) {
-            return hold(lake ? "cannot be read: " + (*lake)->error : "is not attached");
+        if (!lake) {
+            const bool is_alias_taken = std::ranges::any_of(
+                lakes, [&](const auto &other) { return EqualsIgnoringCase(other.second->alias, table.database); });
+            return hold(is_alias_taken ? "is not attached: another lake has that alias now" : "is not attached");
+        }
+        if (!(*lake)->error.empty()) {
+            return hold("cannot be read: " + (*lake)->error);
         }
         is_read_only = (*lake)->read_only;
     } else if (table.database_id == HOME_DATABASE_ID) {

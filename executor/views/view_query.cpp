@@ -50,7 +50,7 @@ Select BindSelect(duckdb::ClientContext &context, std::string sql, QuerySources 
 }
 
 //! Call it in a catch block. DuckDB's position is kept only where the text that it saw is the user's own.
-[[noreturn]] void ThrowAsMistake(const std::exception &error, bool keep_position) {
+[[noreturn]] void ThrowAsMistake(const std::exception &error, std::string_view clause, bool keep_position) {
     const duckdb::ErrorData data(error);
     if (IsInterrupt(error) || dynamic_cast<const SqlError *>(&error)) {
         throw;
@@ -60,7 +60,7 @@ Select BindSelect(duckdb::ClientContext &context, std::string sql, QuerySources 
         text.starts_with(prefix)) {
         text.erase(0, prefix.size());
     }
-    SqlError mistake("{}", text);
+    SqlError mistake("{}{}", clause, text);
     if (const auto position = data.ExtraInfo().find("position"); keep_position && position != data.ExtraInfo().end()) {
         const size_t offset = std::stoull(position->second);
         mistake.span = SourceSpan{offset, offset + 1};
@@ -192,11 +192,11 @@ void CheckTarget(duckdb::ClientContext &context, const Select &select, const Tab
 }
 
 Select BindStoredRows(duckdb::ClientContext &context, const ViewDefinition &view, QuerySources &sources) {
-    const auto bind = [&](const std::string &sql) {
+    const auto bind = [&](const std::string &sql, std::string_view clause = {}) {
         try {
             return BindSelect(context, sql, sources);
         } catch (const std::exception &error) {
-            ThrowAsMistake(error, sql == view.query.text && !RewriteLookupJoins(sql));
+            ThrowAsMistake(error, clause, sql == view.query.text && !RewriteLookupJoins(sql));
         }
     };
     auto select = bind(view.query.text);
@@ -208,10 +208,11 @@ Select BindStoredRows(duckdb::ClientContext &context, const ViewDefinition &view
                                [](auto &name) { return ViewColumn{name}; });
     }
     if (!columns.empty()) {
-        select = bind(WithColumnList(select, columns));
+        select = bind(WithColumnList(select, columns), "in the column list: ");
     }
     if (!view.query.order_by.empty()) {
-        select = bind(fmt::format("SELECT * FROM ({}) ORDER BY {}", select.sql, fmt::join(view.query.order_by, ", ")));
+        select = bind(fmt::format("SELECT * FROM ({}) ORDER BY {}", select.sql, fmt::join(view.query.order_by, ", ")),
+                      "in the view's ORDER BY: ");
     }
     if (view.target) {
         CheckTarget(context, select, *view.target);

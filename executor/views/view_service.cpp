@@ -96,7 +96,8 @@ std::vector<ViewStatus> ViewService::Status(const std::stop_token &stop) {
         return {};
     }
     auto reports = RemoteReports(services.cluster, stop);
-    for (auto &[id, report] : parts->coordinator.Reports()) {
+    SyncLakesOf(AllViews(*catalog), services, parts->coordinator, stop);
+    for (auto &[id, report] : parts->coordinator.Reports(stop)) {
         reports[id] = {services.cluster.NodeId(), std::move(report)};
     }
     std::map<std::string, std::optional<DatabaseInfo>> databases;

@@ -24,23 +24,6 @@ constexpr std::chrono::seconds RESEND_INTERVAL{1};
 //! How long an interrupted statement waits for its change to be undone.
 constexpr std::chrono::seconds UNDO_PATIENCE{5};
 
-//! Makes the coordinator see every commit and ATTACH so far that matters to these views.
-void SyncLakesOf(const Views &views, const ServiceContext &services, ViewCoordinator &coordinator,
-                 const std::stop_token &stop) {
-    std::set<std::string_view> lakes;
-    for (const auto *view : views) {
-        lakes.insert({LakeIdIn(view->table.database_id), LakeIdIn(view->Storage().database_id)});
-        for (const auto &source : view->sources) {
-            lakes.insert(LakeIdIn(source.database_id));
-        }
-    }
-    lakes.erase("");
-    for (const auto lake : lakes) {
-        services.feed.Sync(std::string(lake), stop);
-    }
-    coordinator.LakesChanged();
-}
-
 //! One kind of request, for some views at once. Destroying it withdraws them.
 class Inquiry {
 public:
@@ -267,6 +250,22 @@ private:
 };
 
 } // namespace
+
+void SyncLakesOf(const Views &views, const ServiceContext &services, ViewCoordinator &coordinator,
+                 const std::stop_token &stop) {
+    std::set<std::string_view> lakes;
+    for (const auto *view : views) {
+        lakes.insert({LakeIdIn(view->table.database_id), LakeIdIn(view->Storage().database_id)});
+        for (const auto &source : view->sources) {
+            lakes.insert(LakeIdIn(source.database_id));
+        }
+    }
+    lakes.erase("");
+    for (const auto lake : lakes) {
+        services.feed.Sync(std::string(lake), stop);
+    }
+    coordinator.LakesChanged();
+}
 
 void RunViewStep(const ViewStep &step, StatementContext &statement, const ServiceContext &services,
                  ViewCoordinator &coordinator) {

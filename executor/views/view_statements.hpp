@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/view_steps.hpp"
+#include "catalog/view_graph.hpp"
 #include "executor/host/service_context.hpp"
 
 #include <stop_token>
@@ -10,6 +11,10 @@ namespace stoker {
 class ViewCoordinator;
 struct StatementContext;
 struct ViewRequest;
+
+//! Makes the coordinator see every commit and ATTACH so far that matters to these views.
+void SyncLakesOf(const Views &views, const ServiceContext &services, ViewCoordinator &coordinator,
+                 const std::stop_token &stop);
 
 //! Turns a step into requests, and waits for their answers from this process or from the one that holds the pool.
 void RunViewStep(const ViewStep &step, StatementContext &statement, const ServiceContext &services,

@@ -352,6 +352,7 @@ void ViewCoordinator::LoadStates(const std::string &database_id, const std::stop
         std::ranges::for_each(read, [&](TrackedView *view) { EvaluateWithChildren(*view); });
     }
     unread_states.erase(database_id);
+    states_read.notify_all();
 }
 
 } // namespace stoker
