@@ -19,6 +19,12 @@ set(STOKER_SHELL_RUN_PATH "$ORIGIN/../${STOKER_LIBRARIES}:$ORIGIN/../${STOKER_SH
 set_target_properties(stoker PROPERTIES INSTALL_RPATH "$ORIGIN:${STOKER_SHELL_RUN_PATH}" INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(stoker stoker_library PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
+# Gives clang-tidy the example's flags. A test builds it, against an installed copy.
+configure_file(executor/plugin/engine.hpp include/stoker/engine.hpp COPYONLY)
+add_library(stoker_example OBJECT EXCLUDE_FROM_ALL examples/cpp/daily_totals.cpp)
+target_include_directories(stoker_example PRIVATE "${PROJECT_BINARY_DIR}/include")
+target_link_libraries(stoker_example PRIVATE duckdb)
+
 install(TARGETS stoker DESTINATION bin COMPONENT runtime)
 # As a plain file, because `--strip` would cut off its footer.
 install(FILES $<TARGET_FILE:stoker_extension> "${DUCKDB_ROOT}/lib/libduckdb.so" DESTINATION ${STOKER_LIBRARIES}

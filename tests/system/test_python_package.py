@@ -1,6 +1,7 @@
 """The Python package, in a clean virtual environment.
 
-It comes from a wheel of the existing build. With STOKER_INSTALL_FROM=git, pip builds the last commit from nothing.
+It comes from a wheel of the existing build. With STOKER_INSTALL_FROM=git, pip builds the last commit from nothing, or
+with the tools in DEPS if that is set.
 """
 
 import os
@@ -14,7 +15,7 @@ import pytest
 from tests.system.main_job import check_main_job, output_of, through_command, through_python
 from tools.servers.clients import BUILD, DUCKDB_EXTENSIONS, REPOSITORY
 
-OUR_VARIABLES = ("STOKER_", "PYTHON", "MAKE", "MFLAGS", "DEPS", "BUILD")
+OUR_VARIABLES = ("STOKER_", "PYTHON", "MAKE", "MFLAGS", "BUILD")
 
 
 def outside_environment(path="/usr/bin:/bin"):
@@ -81,6 +82,7 @@ def test_connect_takes_settings_and_turns_signature_checks_back_on(python):
         names = ["threads", "stoker_max_background_tasks", "enable_external_access", "allow_unsigned_extensions"]
         config = {"lock_configuration": True, "threads": 3, "stoker_max_background_tasks": 5, names[2]: False}
         with stoker.connect(pathlib.Path("a.duckdb"), config=config) as connection:
+            stoker.connect("a.duckdb", config=config).close()
             print(type(connection) is duckdb.DuckDBPyConnection)
             for name in [*names, "lock_configuration"]:
                 print(connection.execute(f"SELECT current_setting('{name}')").fetchone()[0])

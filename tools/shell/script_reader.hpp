@@ -26,7 +26,6 @@ public:
     std::optional<ScriptItem> Finish();
 
     [[nodiscard]] bool IsBetweenStatements() const { return pending.empty(); }
-    [[nodiscard]] size_t LinesRead() const { return lines_read; }
 
 private:
     std::vector<ScriptItem> Scan();

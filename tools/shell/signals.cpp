@@ -2,6 +2,9 @@
 
 #include "executor/plugin/engine.hpp"
 
+#include <duckdb.hpp>
+#include <duckdb/main/client_context_state.hpp>
+
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -30,9 +33,19 @@ void OnSignal(int number) {
     }
 }
 
+//! DuckDB forgets an interrupt that comes while it parses, and between the statements that it expands one into.
+struct RepeatInterrupt final : duckdb::ClientContextState {
+    void QueryBegin(duckdb::ClientContext &context) override {
+        if (pending != 0) {
+            context.Interrupt();
+        }
+    }
+};
+
 } // namespace
 
 Signals::Signals(Connection &connection) {
+    connection.Native().context->registered_state->GetOrCreate<RepeatInterrupt>("stoker_shell_signals");
     target = &connection;
     // Without SA_RESTART, so that a read from the terminal or a pipe ends.
     struct sigaction action{};

@@ -17,8 +17,8 @@ EXTENSION_PATH: Path = NATIVE / "lib/stoker/stoker.duckdb_extension"
 
 _Setting = str | bool | int | float | list[str]
 _ALLOW_UNSIGNED = "allow_unsigned_extensions"
-# Either would stop Stoker from loading, so they are set afterwards, and the lock last of all.
-_RESTRICTIONS = ("enable_external_access", "lock_configuration")
+# These would stop Stoker from loading, so they are set afterwards, and the lock last of all.
+_RESTRICTIONS = ("disabled_filesystems", "enable_external_access", "lock_configuration")
 
 
 def connect(
@@ -37,13 +37,9 @@ def connect(
     connection = duckdb.connect(fspath(database), read_only, early | {_ALLOW_UNSIGNED: True})
     try:
         if not _is_loaded(connection):
-            load(connection)
-            # Stoker is not signed by DuckDB. Now that it is in, other extensions' signatures can be checked again.
-            if str(early.get(_ALLOW_UNSIGNED)).lower() not in ("true", "1"):
-                late[_ALLOW_UNSIGNED] = False
+            _load_unsigned(connection, early)
         for name, value in (late | restrictions).items():
-            quoted = name.replace('"', '""')
-            connection.execute(f'SET GLOBAL "{quoted}" = {duckdb.ConstantExpression(value)}')
+            _set(connection, name, value)
     except BaseException:
         connection.close()
         raise
@@ -55,7 +51,7 @@ def load(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     _check_version()
     if _is_loaded(connection):
         return connection
-    if connection.execute(f"SELECT current_setting('{_ALLOW_UNSIGNED}')").fetchall() != [(True,)]:
+    if not _has_setting(connection, f"name = '{_ALLOW_UNSIGNED}' AND value = 'true'"):
         raise duckdb.InvalidInputException(
             "Stoker is not signed by DuckDB. Open the database with stoker.connect(), "
             f'or with duckdb.connect(config={{"{_ALLOW_UNSIGNED}": True}})'
@@ -65,8 +61,27 @@ def load(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def _load_unsigned(connection: duckdb.DuckDBPyConnection, config: Mapping[str, object]) -> None:
+    """Once Stoker is in, other extensions' signatures are checked again, unless the user's `config` says not to."""
+    load(connection)
+    if str(config.get(_ALLOW_UNSIGNED)).lower() not in ("true", "1"):
+        _set(connection, _ALLOW_UNSIGNED, False)
+
+
+def _set(connection: duckdb.DuckDBPyConnection, name: str, value: _Setting) -> None:
+    quoted_name, literal = name.replace('"', '""'), duckdb.ConstantExpression(value)
+    # An earlier connection to this database may have set the same, and then locked it.
+    same = f"name = {duckdb.ConstantExpression(name)} AND value = ({literal})::VARCHAR"
+    if not _has_setting(connection, same):
+        connection.execute(f'SET GLOBAL "{quoted_name}" = {literal}')
+
+
+def _has_setting(connection: duckdb.DuckDBPyConnection, condition: str) -> bool:
+    return bool(connection.execute(f"FROM duckdb_settings() WHERE {condition}").fetchall())
+
+
 def _is_loaded(connection: duckdb.DuckDBPyConnection) -> bool:
-    return bool(connection.execute("FROM duckdb_settings() WHERE name = 'stoker_store'").fetchall())
+    return _has_setting(connection, "name = 'stoker_store'")
 
 
 def _check_version() -> None:

@@ -5,12 +5,13 @@ from typing import Any
 import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin  # type: ignore[import-not-found]
 
-from . import _ALLOW_UNSIGNED, load
+from . import _ALLOW_UNSIGNED, _load_unsigned
 
 
 class Plugin(BasePlugin):  # type: ignore[misc]
     def update_connection_config(self, creds: Any, config: dict[str, Any]) -> None:
+        self._users_config = dict(config)
         config[_ALLOW_UNSIGNED] = True
 
     def configure_connection(self, conn: duckdb.DuckDBPyConnection) -> None:
-        load(conn)
+        _load_unsigned(conn, self._users_config)
