@@ -24,7 +24,7 @@ dependencies:
   - catch2=3
   - cli11=2
   - libedit
-  - cpp-httplib
+  - cpp-httplib=0.43
   - xxhash=0.8
   # Checks
   - clang-tools=22

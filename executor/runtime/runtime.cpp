@@ -197,9 +197,8 @@ bool Runtime::IsLoaded() const {
 }
 
 void Runtime::SyncCatalog(const std::stop_token &stop) {
-    if (parts->location.is_shared || !parts->is_loaded) {
-        parts->Reload(stop);
-    }
+    // A private store can change without us too, by IMPORT DATABASE or DROP SCHEMA.
+    parts->Reload(stop);
 }
 
 void Runtime::WaitUntilIdle() {

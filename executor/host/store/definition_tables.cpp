@@ -92,8 +92,8 @@ uint64_t DefinitionTables::ReadVersion(StoreSession &session) const {
 
 std::optional<StoredChanges> DefinitionTables::ReadSince(uint64_t version, const std::stop_token &stop) {
     StoreSession session(connections, database, is_postgres, stop);
-    // Looking costs a round trip, so look again only after a failure.
-    if (!std::exchange(tables_seen, false) && !session.HasTable(VERSION_TABLE)) {
+    // In PostgreSQL looking costs a round trip, so look again only after a failure.
+    if (!(std::exchange(tables_seen, false) && is_postgres) && !session.HasTable(VERSION_TABLE)) {
         return version == 0 ? std::nullopt : std::optional(StoredChanges{0, true, {}});
     }
     auto transaction = session.Begin();
