@@ -106,9 +106,10 @@ def test_it_logs_a_failing_warm_up(serve, connect, make_lake, s3):
     server.wait_for("INFO  warm_up of job 1 into default recovered")
 
 
-def test_a_remote_client_sends_our_statements_through_quack(serve, connect):
+def test_a_remote_client_sends_our_statements_through_quack(serve, connect, start_node, monkeypatch, tmp_path):
+    monkeypatch.setenv("QUACK_TOKEN", "t0ken-for-tests")
     address = f"quack:{LOOPBACK}:{free_port()}"
-    server = serve(f"CALL quack_serve('{address}', token => 't0ken-for-tests');")
+    server = serve(f"SELECT listen_uri FROM quack_serve('{address}', token => getenv('QUACK_TOKEN'));", "shop.duckdb")
     client = connect(":memory:", "LOAD httpfs", "LOAD quack", stoker=False)
 
     def send(sql):
@@ -127,4 +128,11 @@ def test_a_remote_client_sends_our_statements_through_quack(serve, connect):
     assert (
         value(client, "FROM quack_query_by_name('server', $$SELECT current_setting('stoker_compute_group')$$)") == "g"
     )
+
+    endless = "SELECT max(hash(range)) FROM range(1e17::BIGINT)"
+    busy = start_node(":memory:", "LOAD httpfs", "LOAD quack", "SET http_retries = 0", stoker=False)
+    busy.send(f"FROM quack_query('{address}', '{endless}', token => 't0ken-for-tests')")
+    wait_until(lambda: any(endless in row for row in send("FROM quack_active_connections()")))
     server.stop()
+    assert "t0ken" not in server.log()
+    assert not (tmp_path / "shop.duckdb.wal").exists()

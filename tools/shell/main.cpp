@@ -2,6 +2,7 @@
 #include "tools/shell/environment_function.hpp"
 #include "tools/shell/line_editor.hpp"
 #include "tools/shell/progress_bar.hpp"
+#include "tools/shell/remote_sessions.hpp"
 #include "tools/shell/repl.hpp"
 #include "tools/shell/serve.hpp"
 #include "tools/shell/signals.hpp"
@@ -31,6 +32,7 @@ int Run(const Arguments &arguments) {
     if (prompts) {
         PrepareLineEditing();
     }
+    RemoteSessions remote_sessions;
     Engine engine(arguments.engine);
     auto connection = engine.Connect();
     RegisterGetenv(connection);
@@ -50,6 +52,7 @@ int Run(const Arguments &arguments) {
     if (server && outcome == Outcome::DONE) {
         server->Run();
     }
+    remote_sessions.End(engine);
     if (const int signal = Signals::Pending()) {
         return arguments.serve ? EXIT_SUCCESS : SIGNAL_STATUS + signal;
     }
