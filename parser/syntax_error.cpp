@@ -63,6 +63,9 @@ SqlError Describe(const Outline &outline, const Expectation &expected) {
         return {token.Span(), "EXPLAIN prints this statement's plan and runs nothing. Leave out {}",
                 token.Is('(') ? "the options" : "ANALYZE"};
     }
+    if (token.Is('?') || token.Is('$')) {
+        return {token.Span(), "this statement takes no parameters. Write the value in its text"};
+    }
     // In `a = 1 b = 2`, the grammar has taken `b` for the unit of 1.
     if (token.Is('=') && index >= 2 && tokens[index - 1].IsName() && tokens[index - 2].kind == TokenKind::NUMBER) {
         return {tokens[index - 1].Span(), "syntax error at \"{:.40}\": expected \",\" before it",
