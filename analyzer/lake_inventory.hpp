@@ -7,6 +7,8 @@
 
 namespace stoker {
 
+struct SessionInfo;
+
 struct AttachedLake {
     std::string id;
     std::string alias;
@@ -25,6 +27,12 @@ struct TableSize {
 //! The values that a table's files have, by folded partition key.
 using PartitionValues = std::map<std::string, std::set<std::optional<std::string>>>;
 
+struct ScanMistake {
+    std::string message;
+    //! Within the query.
+    size_t offset = 0;
+};
+
 //! The attached lakes as one statement sees them: at one version, which has every commit made before it.
 class LakeInventory {
 public:
@@ -36,6 +44,9 @@ public:
     virtual TableSize SizeOf(const AttachedLake &lake, TableId table,
                              const std::vector<PartitionChoice> &partitions) = 0;
     virtual PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) = 0;
+    //! Binds one SELECT of a lake's table as the session would, and runs nothing. Throws a failure that has no
+    //! position.
+    virtual std::optional<ScanMistake> CheckScan(const std::string &query, const SessionInfo &session) = 0;
 };
 
 } // namespace stoker

@@ -3,6 +3,7 @@
 #include "analyzer/group_analyzer.hpp"
 #include "analyzer/job_rules.hpp"
 #include "analyzer/job_tables.hpp"
+#include "analyzer/lake_inventory.hpp"
 #include "analyzer/options.hpp"
 #include "analyzer/plan.hpp"
 #include "analyzer/pool_analyzer.hpp"
@@ -122,6 +123,16 @@ void Create(const ast::CreateWarmUpJob &statement, const AnalysisContext &contex
     plan.Add(ReturnRow{{std::to_string(context.catalog.last_job_id + 1)}});
 }
 
+void Select(const ast::WarmUpSelect &statement, const AnalysisContext &context, Plan &plan) {
+    const ast::SqlText &query = statement.query;
+    WarmSelection step{SessionGroupKey(context), ResolveLakeTable(statement.table, context), query.text};
+    if (const auto mistake = context.environment.lakes.CheckScan(query.text, context.session)) {
+        const size_t offset = std::min(query.span.begin + mistake->offset, query.span.end - 1);
+        throw SqlError(SourceSpan{offset, offset + 1}, "{}", mistake->message);
+    }
+    plan.Add(WarmUpStep(std::move(step)));
+}
+
 void Cancel(const ast::CancelWarmUpJob &statement, const AnalysisContext &context, Plan &plan) {
     const JobDefinition &job = ResolveJob(context.catalog, statement.id.value, statement.id.span);
     if (job.end) {
@@ -153,10 +164,7 @@ void Analyze(const ast::WarmUpStatement &statement, const AnalysisContext &conte
     std::visit(Overloaded{
                    [&](const ast::CreateWarmUpJob &create) { Create(create, context, plan); },
                    [&](const ast::CancelWarmUpJob &cancel) { Cancel(cancel, context, plan); },
-                   [&](const ast::WarmUpSelect &select) {
-                       plan.Add(WarmUpStep(WarmSelection{SessionGroupKey(context),
-                                                         ResolveLakeTable(select.table, context), select.query.text}));
-                   },
+                   [&](const ast::WarmUpSelect &select) { Select(select, context, plan); },
                    [&](const ast::WaitWarmUpJob &wait) {
                        WaitForJobs step;
                        if (wait.id) {

@@ -5,6 +5,9 @@
 #include "executor/warmup/lake_files.hpp"
 #include "executor/warmup/remote_file.hpp"
 
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/planner/binder.hpp>
+
 #include <algorithm>
 
 namespace stoker {
@@ -48,6 +51,26 @@ PartitionValues HostLakeInventory::PartitionsOf(const AttachedLake &lake, TableI
         }
     }
     return values;
+}
+
+std::optional<ScanMistake> HostLakeInventory::CheckScan(const std::string &query, const SessionInfo &session) {
+    auto connection = services.connections.Open(stop);
+    connection.Adopt(session);
+    try {
+        connection.WithContext([&](duckdb::ClientContext &context) {
+            duckdb::Parser parser(context.GetParserOptions());
+            parser.ParseQuery(query);
+            duckdb::Binder::CreateBinder(context)->Bind(*parser.statements.at(0));
+        });
+        return std::nullopt;
+    } catch (const std::exception &error) {
+        const duckdb::ErrorData data(error);
+        const auto position = data.ExtraInfo().find("position");
+        if (position == data.ExtraInfo().end()) {
+            throw;
+        }
+        return ScanMistake{data.RawMessage(), std::stoull(position->second)};
+    }
 }
 
 const LakeTable &HostLakeInventory::FilesOf(const AttachedLake &lake, TableId table) const {

@@ -16,6 +16,7 @@ public:
     const std::vector<AttachedLake> &Lakes() override;
     TableSize SizeOf(const AttachedLake &lake, TableId table, const std::vector<PartitionChoice> &partitions) override;
     PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) override;
+    std::optional<ScanMistake> CheckScan(const std::string &query, const SessionInfo &session) override;
 
 private:
     [[nodiscard]] const LakeTable &FilesOf(const AttachedLake &lake, TableId table) const;

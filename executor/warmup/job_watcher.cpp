@@ -239,8 +239,8 @@ void JobWatcher::Conclude(const std::stop_token &stop) {
     };
     try {
         services.store.Update(edit, stop);
-    } catch (
-        const std::exception &) { // NOLINT(bugprone-empty-catch): the store is down or read-only. A tick tries again.
+    } catch (const std::exception &) { // NOLINT(bugprone-empty-catch)
+        // The store is down or read-only. The next tick tries again.
     }
 }
 

@@ -14,6 +14,8 @@ WARM UP SELECT * FROM lake.narrow;
 FROM warmth;
 SELECT hit_bytes, miss_bytes FROM system.compute_groups WHERE name = 'g';
 WARM UP SELECT nothing FROM lake.wide;
+EXPLAIN WARM UP SELECT a FROM lake.wide WHERE lenght(b) > 0;
+WARM UP SELECT a FROM lake.wide WHERE a > $1;
 WARM UP SELECT * FROM lake.wied;
 
 EXPLAIN SYSTEM DROP CACHE FOR TABLE lake.wide;
