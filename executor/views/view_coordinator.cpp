@@ -3,7 +3,9 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/view_graph.hpp"
 #include "executor/host/cluster.hpp"
+#include "executor/host/store/store.hpp"
 #include "executor/views/view_query.hpp"
+#include "parser/diagnostics/sql_text.hpp"
 
 namespace stoker {
 
@@ -236,7 +238,7 @@ void ViewCoordinator::DatabasesChanged() {
 void ViewCoordinator::ParentReported(int64_t id, ViewReport report) {
     const std::scoped_lock lock(mutex);
     auto *view = views.Find(id);
-    if (!view || view->is_held) {
+    if (!view || view->is_held || (report.state && view->report.state && report.state->run < view->report.state->run)) {
         return;
     }
     const auto successes = [](const ViewReport &of) { return of.state ? of.state->run + of.skips : 0; };
@@ -245,6 +247,23 @@ void ViewCoordinator::ParentReported(int64_t id, ViewReport report) {
     }
     view->report = std::move(report);
     EvaluateWithChildren(*view);
+}
+
+void ViewCoordinator::CatchUpWithParents(const ViewDefinition &view, const std::stop_token &stop) {
+    if (!services.cluster.IsShared()) {
+        return;
+    }
+    const auto catalog = services.store.Current();
+    for (const auto *parent : ParentsOf(*catalog, view)) {
+        if (services.cluster.HoldsPool(FoldCase(parent->pool))) {
+            continue;
+        }
+        for (const auto &report : services.cluster.Reports(VIEW_TOPIC, std::to_string(parent->id), stop)) {
+            if (report.alive) {
+                ParentReported(parent->id, report.body);
+            }
+        }
+    }
 }
 
 //! Timers follow the calendar forwards by themselves. When it goes back they would just wait for longer.

@@ -20,6 +20,8 @@ public:
     void TablesChanged(const std::vector<TableRef> &tables);
     void LakesChanged();
     void DatabasesChanged();
+    //! Asks the store for the latest on those of the view's parents that other processes refresh.
+    void CatchUpWithParents(const ViewDefinition &view, const std::stop_token &stop);
     //! Of the views that this process refreshes, by id. It waits briefly for run states that are being read.
     std::unordered_map<int64_t, ViewReport> Reports(const std::stop_token &stop);
 

@@ -117,7 +117,12 @@ void ViewCoordinator::Answer(const ParkedRequest &parked, const ViewAnswer &answ
             answers.erase(token);
             answer_timers.erase(token);
         });
-        services.scheduler.Housekeep("answer", [this](const std::stop_token &stop) { services.cluster.Flush(stop); });
+        services.scheduler.Housekeep("answer", [this](const std::stop_token &stop) {
+            // The view's own report must not lag behind the answer, and is made before the lock is released.
+            std::unique_lock lock(mutex);
+            lock.unlock();
+            services.cluster.Flush(stop);
+        });
     }
 }
 

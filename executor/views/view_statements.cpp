@@ -95,6 +95,7 @@ private:
                 continue;
             }
             if (request.pool.empty() || cluster.HoldsPool(request.pool)) {
+                coordinator.CatchUpWithParents(*views[i], stop);
                 coordinator.Submit(request, false);
                 continue;
             }
@@ -279,6 +280,7 @@ void ServeRemoteRequest(const ViewRequest &request, const ServiceContext &servic
     }
     if (const auto view = coordinator.DefinitionOf(request.view_id)) {
         SyncLakesOf({view.get()}, services, coordinator, stop);
+        coordinator.CatchUpWithParents(*view, stop);
     }
     coordinator.Submit(request, true);
 }

@@ -139,6 +139,9 @@ bool ViewCoordinator::BeginTask(Attempt &attempt) {
 }
 
 TaskOutcome ViewCoordinator::RunTask(Attempt &attempt, const std::stop_token &stop) {
+    if (attempt.definition->phase == ViewPhase::CREATING) {
+        CatchUpWithParents(*attempt.definition, stop);
+    }
     if (!BeginTask(attempt)) {
         return TaskOutcome::CANCELLED;
     }
