@@ -33,9 +33,14 @@ void PassRun::Review(const LakeSurvey &lakes, const std::stop_token &) {
     if (phase == Phase::FETCHING && queue.PendingFiles() == 0) {
         const Pass ended = pass;
         lock.unlock();
-        const uint64_t missing_bytes = MissingBytes(ended);
+        const Missing missing = MissingAfter(ended);
+        const bool has_room = missing.disk_bytes <= setup.cache->FreeBytes();
         lock.lock();
-        Finish(missing_bytes);
+        if (missing.bytes > 0 && has_room && pass.failure.empty()) {
+            // They were dropped or wiped, not crowded out.
+            Repeat();
+        }
+        Finish(missing.bytes);
         changed = true;
     }
     const bool is_over = setup.job->mode == SyncMode::ONCE && progress.settled;
@@ -165,12 +170,20 @@ void PassRun::ScheduleNextPass() {
     }
 }
 
-uint64_t PassRun::MissingBytes(const Pass &ended) const {
-    uint64_t missing_bytes = 0;
+PassRun::Missing PassRun::MissingAfter(const Pass &ended) const {
+    Missing missing;
     for (const auto &file : ended.files) {
-        missing_bytes += setup.cache->CachedBytes(file) == file.size_bytes ? 0 : file.size_bytes;
+        if (setup.cache->CachedBytes(file) != file.size_bytes) {
+            missing.bytes += file.size_bytes;
+            missing.disk_bytes += BlockCache::DiskBytes(file);
+        }
     }
-    return missing_bytes;
+    return missing;
+}
+
+void PassRun::Repeat() {
+    is_due = true;
+    pass.settles = false;
 }
 
 void PassRun::Finish(uint64_t missing_bytes) {
@@ -190,8 +203,7 @@ void PassRun::Finish(uint64_t missing_bytes) {
 void PassRun::OnFileGone(const OwedFile &file) {
     // Another pass takes what replaced it.
     Withdraw(file.address);
-    is_due = true;
-    pass.settles = false;
+    Repeat();
 }
 
 bool PassRun::OnFailure(const OwedFile &file, const std::string &error) {

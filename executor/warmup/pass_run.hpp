@@ -27,13 +27,20 @@ private:
         std::string failure;
     };
 
+    struct Missing {
+        uint64_t bytes = 0;
+        uint64_t disk_bytes = 0;
+    };
+
     void SubmitListing();
     void OnListingEnd(const TaskRecord &record);
     void List(const std::stop_token &stop);
     std::vector<ChosenFile> Choose(const LakeStates &states, const std::stop_token &stop);
     void Begin(const std::vector<ChosenFile> &files);
     void ScheduleNextPass();
-    [[nodiscard]] uint64_t MissingBytes(const Pass &ended) const;
+    [[nodiscard]] Missing MissingAfter(const Pass &ended) const;
+    //! The present pass does not count, and another follows it at once.
+    void Repeat();
     void Finish(uint64_t missing_bytes);
 
     void OnFileGone(const OwedFile &file) override;

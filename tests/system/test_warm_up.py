@@ -229,6 +229,17 @@ def test_a_file_that_is_compacted_away_during_its_download_is_no_failure(make_la
     assert mode == "once" or windowed_stats(db)["seg_num"]["fail_1h"] == 0
 
 
+def test_a_pass_fetches_again_what_is_dropped_while_it_runs(make_lake, open_lake, s3):
+    db = open_lake(make_lake())
+    db.execute("INSERT INTO lake.t FROM range(10); CREATE TABLE lake.slow AS FROM range(10); USE @reader")
+    with s3.stall(method="GET", path="/slow/"):
+        db.execute("WARM UP COMPUTE GROUP reader WITH TABLE lake.t AND TABLE lake.slow")
+        wait_until(lambda: rows(db, COLD_TABLES) == [("slow",)], "the first table to be warm")
+        db.execute("SYSTEM DROP CACHE FOR TABLE lake.t")
+    db.execute("WAIT WARM UP JOB WHERE id = 1")
+    assert (job(db, "status"), job(db, "skipped_bytes"), rows(db, COLD_TABLES)) == ("FINISHED", 0, [])
+
+
 def test_a_replaced_secret_is_picked_up_and_never_shown(make_lake, open_lake, s3):
     db = open_lake(make_lake())
     db.execute(f"INSERT INTO lake.t FROM range(1000); {s3.secret_sql(secret='expired-secret')}")
