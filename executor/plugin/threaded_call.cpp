@@ -10,6 +10,8 @@ namespace {
 
 //! Short, because the wait borrows one of DuckDB's threads, and Python looks for Ctrl-C only between waits.
 constexpr std::chrono::milliseconds WAIT_SLICE{10};
+//! A call that ends within this is spared a trip through DuckDB's task queue.
+constexpr std::chrono::milliseconds QUICK_CALL{2};
 
 class WaitTask final : public duckdb::AsyncTask {
 public:
@@ -35,6 +37,7 @@ ThreadedCall::ThreadedCall(const std::stop_token &closing, std::function<void(st
     });
     outcome = task.get_future();
     thread = std::thread(std::move(task));
+    outcome.wait_for(QUICK_CALL);
 }
 
 ThreadedCall::~ThreadedCall() {
@@ -43,11 +46,13 @@ ThreadedCall::~ThreadedCall() {
 }
 
 bool ThreadedCall::Await(duckdb::ClientContext &context, duckdb::TableFunctionInput &input) {
-    while (outcome.wait_for(WAIT_SLICE) != std::future_status::ready) {
+    // While one of DuckDB's threads is in here the client's thread spins, so the waiting is left to the task.
+    const bool can_yield = input.results_execution_mode == duckdb::AsyncResultsExecutionMode::TASK_EXECUTOR;
+    while (outcome.wait_for(can_yield ? std::chrono::milliseconds(0) : WAIT_SLICE) != std::future_status::ready) {
         if (context.IsInterrupted()) {
             throw duckdb::InterruptException();
         }
-        if (input.results_execution_mode == duckdb::AsyncResultsExecutionMode::TASK_EXECUTOR) {
+        if (can_yield) {
             duckdb::vector<duckdb::unique_ptr<duckdb::AsyncTask>> tasks;
             tasks.push_back(duckdb::make_uniq<WaitTask>(outcome));
             input.async_result = duckdb::AsyncResult(std::move(tasks));

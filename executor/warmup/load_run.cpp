@@ -67,6 +67,9 @@ bool LoadRun::FollowLakes(const LakeStates &states) {
         const bool had_tables = lake.cursor.HasTables();
         const LoadChanges changes = lake.cursor.Advance(state);
         has_unaudited_lake = has_unaudited_lake || (is_new && lake.warmed_through >= 0);
+        for (const auto &wanted : changes.added) {
+            lake.last_wanted = std::max(lake.last_wanted, wanted.snapshot);
+        }
         Apply(id, changes, is_new ? lake.warmed_through : -1);
         changed = changed || is_new || had_tables != lake.cursor.HasTables() || !changes.added.empty() ||
                   !changes.ended.empty() || changes.skipped_commits > 0;
@@ -229,7 +232,8 @@ void LoadRun::WriteNote() {
     }
     auto lakes = nlohmann::json::object();
     for (const auto &[id, lake] : followed) {
-        lakes[id] = {{"entries", lake.cursor.TableEntries()}, {"warmed_through", lake.warmed_through}};
+        lakes[id] = {{"entries", lake.cursor.TableEntries()},
+                     {"warmed_through", std::min(lake.warmed_through, lake.last_wanted)}};
     }
     if (std::string text = lakes.dump(); text != note) {
         note = std::move(text);

@@ -20,6 +20,8 @@ private:
         LoadCursor cursor;
         //! Every file wanted by this commit has been warm, even if it is gone now.
         SnapshotId warmed_through = -1;
+        //! The note goes no further, so that a commit to other tables does not rewrite it.
+        SnapshotId last_wanted = 0;
     };
 
     //! While this stays equal, what was warm still is.
