@@ -27,10 +27,10 @@ std::vector<BlockRange> RunsOf(const BlockSet &blocks, uint64_t first_block) {
     return runs;
 }
 
-std::vector<BlockRange> SplitIntoRequests(const std::vector<BlockRange> &runs) {
+std::vector<BlockRange> SplitIntoRequests(const std::vector<BlockRange> &runs, uint64_t max_blocks) {
     std::vector<BlockRange> requests;
     for (const auto run : runs) {
-        const auto parts = (run.Size() + MAX_REQUEST_BLOCKS - 1) / MAX_REQUEST_BLOCKS;
+        const auto parts = (run.Size() + max_blocks - 1) / max_blocks;
         for (uint64_t part = 0; part < parts; ++part) {
             requests.push_back({run.begin + run.Size() * part / parts, run.begin + run.Size() * (part + 1) / parts});
         }

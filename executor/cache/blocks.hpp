@@ -40,7 +40,8 @@ inline BlockRange BlocksOf(ByteRange bytes) {
 //! The runs of set bits, where bit 0 stands for `first_block`.
 std::vector<BlockRange> RunsOf(const BlockSet &blocks, uint64_t first_block = 0);
 //! The same blocks, in runs of even length that each fit one request.
-std::vector<BlockRange> SplitIntoRequests(const std::vector<BlockRange> &runs);
+std::vector<BlockRange> SplitIntoRequests(const std::vector<BlockRange> &runs,
+                                          uint64_t max_blocks = MAX_REQUEST_BLOCKS);
 
 //! Where the parts of a cached file lie, and how much disk they take.
 struct FileShape {

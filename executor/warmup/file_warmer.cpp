@@ -16,8 +16,9 @@ namespace stoker {
 
 namespace {
 
-//! Over all of the process's warm-ups. Each holds one request's bytes.
+//! Over all of the process's warm-ups. Each holds one request's bytes, and httpfs holds about three more copies.
 constexpr std::ptrdiff_t MAX_WARMING_THREADS = 32;
+constexpr uint64_t REQUEST_BLOCKS = (1 << 20) / BLOCK_BYTES;
 
 ThreadBudget &WarmingThreads() {
     static ThreadBudget budget(MAX_WARMING_THREADS);
@@ -66,7 +67,8 @@ private:
               cached(batch.cache, batch.files[index],
                      batch.options.free_space_only ? Admission::FREE_SPACE : Admission::PROTECTED,
                      std::bind_front(&RemoteFile::Read, &remote)),
-              requests(SplitIntoRequests(cached.Missing(BlocksOf({0, batch.files[index].size_bytes})))) {}
+              requests(
+                  SplitIntoRequests(cached.Missing(BlocksOf({0, batch.files[index].size_bytes})), REQUEST_BLOCKS)) {}
 
         const size_t index;
         RemoteFile remote;
@@ -219,7 +221,7 @@ std::vector<WarmOutcome> WarmFiles(duckdb::Connection &connection, BlockCache &c
     uint64_t requests = 0;
     for (const auto &file : files) {
         if (NeedsCaching(*context.db, file.path)) {
-            requests += SplitIntoRequests({BlocksOf({0, file.size_bytes})}).size();
+            requests += SplitIntoRequests({BlocksOf({0, file.size_bytes})}, REQUEST_BLOCKS).size();
         }
     }
     cache.Protect(files);

@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 //! A batch is short, so that jobs take turns in their pool.
-constexpr size_t MAX_BATCH_FILES = 128;
+constexpr size_t MAX_BATCH_FILES = 1024;
 constexpr uint64_t MAX_BATCH_BYTES = uint64_t{256} << 20U;
 constexpr uint32_t FAILURES_BEFORE_PAUSE = 8;
 constexpr Duration MAX_FILE_BACKOFF = 30s;
