@@ -171,7 +171,8 @@ Completions Complete(Connection &connection, const std::string &text) {
     std::string_view typed;
     if (!tokens.empty() && tokens.back().End() == text.size() && tokens.back().kind != TokenKind::SYMBOL) {
         const auto last = tokens.back();
-        if (last.kind != TokenKind::WORD && !(last.kind == TokenKind::UNCLOSED && last.text.starts_with('"'))) {
+        const bool is_open_name = last.kind == TokenKind::UNCLOSED && last.text.starts_with('"');
+        if (last.kind != TokenKind::WORD && !is_open_name) {
             return {};
         }
         typed = last.text;
