@@ -16,13 +16,26 @@ namespace stoker {
 
 namespace {
 
-//! Over all of the process's warm-ups. Each holds one request's bytes, and httpfs holds about three more copies.
+//! Over all of the process's warm-ups.
 constexpr std::ptrdiff_t MAX_WARMING_THREADS = 32;
-constexpr uint64_t REQUEST_BLOCKS = (1 << 20) / BLOCK_BYTES;
+constexpr uint64_t REQUEST_BLOCKS = (2 << 20) / BLOCK_BYTES;
+//! What one batch may have on its way. With httpfs's copies it takes five times that in memory.
+constexpr uint64_t BLOCKS_IN_FLIGHT = (24 << 20) / BLOCK_BYTES;
 
 ThreadBudget &WarmingThreads() {
     static ThreadBudget budget(MAX_WARMING_THREADS);
     return budget;
+}
+
+size_t ThreadsFor(duckdb::DatabaseInstance &database, std::span<const FileKey> files) {
+    uint64_t requests = 0;
+    uint64_t longest_blocks = 1;
+    for (const auto &file : files) {
+        const auto blocks = NeedsCaching(database, file.path) ? BlocksOf({0, file.size_bytes}).Size() : 0;
+        requests += (blocks + REQUEST_BLOCKS - 1) / REQUEST_BLOCKS;
+        longest_blocks = std::max(longest_blocks, std::min(blocks, REQUEST_BLOCKS));
+    }
+    return std::clamp<uint64_t>(std::min(requests, BLOCKS_IN_FLIGHT / longest_blocks), 1, MAX_WARMING_THREADS);
 }
 
 //! httpfs would retry unseen, and sleep through a stop. A job retries by itself, and shows each failure.
@@ -218,15 +231,9 @@ private:
 std::vector<WarmOutcome> WarmFiles(duckdb::Connection &connection, BlockCache &cache, std::span<const FileKey> files,
                                    const WarmOptions &options, const std::stop_token &stop) {
     auto &context = *connection.context;
-    uint64_t requests = 0;
-    for (const auto &file : files) {
-        if (NeedsCaching(*context.db, file.path)) {
-            requests += SplitIntoRequests({BlocksOf({0, file.size_bytes})}, REQUEST_BLOCKS).size();
-        }
-    }
     cache.Protect(files);
     Batch batch(context, cache, files, options, stop);
-    const auto threads = std::clamp<uint64_t>(requests, 1, MAX_WARMING_THREADS);
+    const auto threads = ThreadsFor(*context.db, files);
     context.RunFunctionInTransaction(
         [&] { ForEachInParallel(threads, threads, WarmingThreads(), [&](size_t) { batch.Work(); }); });
     return std::move(batch.outcomes);

@@ -30,7 +30,7 @@ class Tpch:
         self.local = Lake.create("duckdb", self.directory / "lake")
         load = ["LOAD tpch", f"CALL dbgen(sf = {scale})", self.local.attach_sql(), "COPY FROM DATABASE memory TO lake"]
         with connect(":memory:", *load, stoker=False) as loader:
-            self.queries = dict(rows(loader, "FROM tpch_queries()"))
+            self.queries: dict[int, str] = dict(rows(loader, "FROM tpch_queries()"))
         data = self.directory / "lake" / "data"
         for path in data.rglob("*.parquet"):
             self.store.put(str(path.relative_to(data)), path.read_bytes())
