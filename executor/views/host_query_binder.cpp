@@ -21,7 +21,8 @@ void RequireReachableByWorkers(const TableRef &table, const Databases &databases
 } // namespace
 
 BoundQuery HostQueryBinder::Bind(const ViewDefinition &view) {
-    auto connection = OpenViewSession(services, view, stop);
+    auto connection = services.connections.Open(stop);
+    AdoptSessionOf(view, services.databases, connection);
     auto query = PlanViewQuery(connection, services.databases, view);
     if (services.cluster.IsShared() && !services.cluster.IsWorker()) {
         RequireReachableByWorkers(view.table, services.databases);

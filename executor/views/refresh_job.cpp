@@ -1,6 +1,7 @@
 #include "executor/views/refresh_job.hpp"
 
 #include "catalog/view_graph.hpp"
+#include "executor/host/databases.hpp"
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/host/store/store.hpp"
 #include "executor/scheduler/clock.hpp"
@@ -45,15 +46,10 @@ uint64_t DigestOf(const ViewQuery &query, uint64_t meaning) {
 
 class Refresher {
 public:
-    Refresher(const ServiceContext &services, RefreshJob &job, const std::stop_token &stop)
-        : services(services), job(job), session(services, *job.view, stop), view(session.view),
-          connection(session.connection), sources(view.sources) {
-        auto &context = *connection.Native().context;
-        context.config.enable_progress_bar = true;
-        context.config.print_progress_bar = false;
-        context.config.wait_time = 0;
-        job.progress.Follow([&context] { return context.GetQueryProgress().GetPercentage() / 100; });
-    }
+    Refresher(const ServiceContext &services, RefreshJob &job, BackgroundConnection &connection,
+              const std::stop_token &stop)
+        : services(services), job(job), session(services.databases, *job.view, connection, stop), view(session.view),
+          connection(connection), sources(view.sources) {}
     Refresher(const Refresher &) = delete;
     ~Refresher() { job.progress.Follow(nullptr); }
 
@@ -62,6 +58,23 @@ public:
         if (result.outcome == RefreshOutcome::OVERTAKEN) {
             result.state = RequireOwnState();
         } else if (result.outcome == RefreshOutcome::SKIPPED) {
+            NoteSkip();
+            // In a lake this would cost a snapshot. After a restart the slot is then looked at once more.
+            if (job.serves_slot && !lakes.contains(view.Storage().database_id)) {
+                session.Transact([&] { return AdvanceState(); });
+            }
+        }
+        return result;
+    }
+
+    //! In the caller's transaction, who must also advance the run state. Nothing if its sources have moved.
+    std::optional<RefreshResult> WriteRowsOnly() {
+        if (!Plan()) {
+            return std::nullopt;
+        }
+        if (DecideToWrite()) {
+            WriteRows();
+        } else {
             NoteSkip();
         }
         return result;
@@ -80,14 +93,12 @@ public:
 private:
     //! `decide` says whether to `write`, which says whether to commit.
     void Run(const std::function<bool()> &decide, const std::function<bool()> &write) {
+        FollowProgress();
         bool is_staged = false;
         for (bool sources_moved = true; sources_moved;) {
             SyncLakes();
             session.Transact([&] {
-                result = {RefreshOutcome::SKIPPED, job.state};
-                query = PlanViewQuery(connection, services.databases, view);
-                query.digest = DigestOf(job.view->query, query.digest);
-                sources_moved = query.bound.sources != sources;
+                sources_moved = !Plan();
                 if (sources_moved || !decide()) {
                     return false;
                 }
@@ -101,6 +112,22 @@ private:
         if (is_staged) {
             session.Transact(write);
         }
+    }
+
+    void FollowProgress() {
+        auto &context = *connection.Native().context;
+        context.config.enable_progress_bar = true;
+        context.config.print_progress_bar = false;
+        context.config.wait_time = 0;
+        job.progress.Follow([&context] { return context.GetQueryProgress().GetPercentage() / 100; });
+    }
+
+    //! False if the query no longer reads the tables that the definition lists.
+    bool Plan() {
+        result = {RefreshOutcome::SKIPPED, job.state};
+        query = PlanViewQuery(connection, services.databases, view);
+        query.digest = DigestOf(job.view->query, query.digest);
+        return query.bound.sources == sources;
     }
 
     //! Before the transaction begins, so that it reads at least what these states show.
@@ -230,7 +257,7 @@ private:
             fmt::format("INSERT INTO {}{} ({})", table, view.target ? " BY NAME" : "", query.select));
     }
 
-    bool Replace() {
+    void WriteRows() {
         session.Announce(view.Storage(), "refresh");
         const bool fits = view.target || stored_table->columns == query.bound.columns;
         if (!fits && view.append) {
@@ -238,7 +265,13 @@ private:
                            DescribeDifference(stored_table->columns, query.bound.columns));
         }
         NoteWritten(fits ? InsertRows() : CreateTable());
-        if (!session.states.Advance(view, job.state.run, result.state)) {
+    }
+
+    bool AdvanceState() { return session.states.Advance({{view, job.state.run, result.state}}); }
+
+    bool Replace() {
+        WriteRows();
+        if (!AdvanceState()) {
             result.outcome = RefreshOutcome::OVERTAKEN;
         }
         return result.outcome == RefreshOutcome::WRITTEN;
@@ -280,10 +313,6 @@ private:
         if (job.state.run > 0) {
             NoteSuccess();
         }
-        // In a lake that would cost a snapshot. After a restart the slot is then looked at once more.
-        if (job.serves_slot && !lakes.contains(view.Storage().database_id)) {
-            session.Transact([&] { return session.states.Advance(view, job.state.run, result.state); });
-        }
     }
 
     RunState RequireOwnState() {
@@ -314,11 +343,43 @@ private:
 } // namespace
 
 RefreshResult RefreshView(const ServiceContext &services, RefreshJob &job, const std::stop_token &stop) {
-    return Refresher(services, job, stop).Refresh();
+    auto connection = services.connections.Open(stop);
+    return Refresher(services, job, connection, stop).Refresh();
+}
+
+std::vector<RefreshResult> RefreshTogether(const ServiceContext &services, const std::vector<RefreshJob *> &jobs,
+                                           const std::stop_token &stop) {
+    try {
+        auto connection = services.connections.Open(stop);
+        Transaction transaction(connection);
+        std::vector<RefreshResult> results;
+        results.reserve(jobs.size());
+        std::vector<StateChange> changes;
+        for (auto *job : jobs) {
+            auto result = Refresher(services, *job, connection, stop).WriteRowsOnly();
+            if (!result) {
+                return {};
+            }
+            results.push_back(*std::move(result));
+            if (results.back().outcome == RefreshOutcome::WRITTEN || job->serves_slot) {
+                changes.push_back({*job->view, job->state.run, results.back().state});
+            }
+        }
+        const auto storage = services.databases.Locate(jobs.front()->view->Storage());
+        if (!storage || (!changes.empty() && !RunStateTable(connection, *storage).Advance(changes))) {
+            return {};
+        }
+        CommitWhole(transaction, connection, stop);
+        return results;
+    } catch (const std::exception &) {
+        // Each will meet its own error, if it has one, when it runs by itself.
+        return {};
+    }
 }
 
 RefreshResult BuildView(const ServiceContext &services, RefreshJob &job, const std::stop_token &stop) {
-    return Refresher(services, job, stop).Build();
+    auto connection = services.connections.Open(stop);
+    return Refresher(services, job, connection, stop).Build();
 }
 
 } // namespace stoker

@@ -51,7 +51,11 @@ struct RefreshResult {
 
 //! Writes the view's rows and its run state in one transaction.
 RefreshResult RefreshView(const ServiceContext &services, RefreshJob &job, const std::stop_token &stop);
-//! The same for a view that is being created, making its table first. It does nothing if that is done already.
+//! Several in one transaction, for views that are stored in one DuckDB database and read no lake. It writes nothing,
+//! and returns nothing, if anything stands in the way of one of them.
+std::vector<RefreshResult> RefreshTogether(const ServiceContext &services, const std::vector<RefreshJob *> &jobs,
+                                           const std::stop_token &stop);
+//! As RefreshView, for a view that is being created, making its table first. It does nothing if that is done already.
 RefreshResult BuildView(const ServiceContext &services, RefreshJob &job, const std::stop_token &stop);
 
 } // namespace stoker

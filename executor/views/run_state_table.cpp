@@ -4,7 +4,7 @@
 #include "executor/views/view_query.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 #include <xxhash.h>
 
@@ -87,11 +87,22 @@ void RunStateTable::Put(const ViewDefinition &view, const RunState &state) {
                                : fmt::format("INSERT INTO {} {}", shared_table.Sql(), row));
 }
 
-bool RunStateTable::Advance(const ViewDefinition &view, int64_t expected_run, const RunState &state) {
-    const auto table = TableOf(view);
-    return LookUpTable(connection, table) &&
-           connection.Execute(fmt::format("UPDATE {} SET run = {}, state = {} WHERE view_id = {} AND run = {}",
-                                          table.Sql(), state.run, StateSql(state), view.id, expected_run)) == 1;
+bool RunStateTable::Advance(const std::vector<StateChange> &changes) {
+    std::vector<int64_t> ids;
+    std::string expected_runs;
+    std::string runs;
+    std::string states;
+    for (const auto &[view, expected_run, state] : changes) {
+        ids.push_back(view.id);
+        expected_runs += fmt::format(" WHEN {} THEN {}", view.id, expected_run);
+        runs += fmt::format(" WHEN {} THEN {}", view.id, state.run);
+        states += fmt::format(" WHEN {} THEN {}", view.id, StateSql(state));
+    }
+    const auto table = TableOf(changes.front().view);
+    const auto sql = fmt::format("UPDATE {} SET run = CASE view_id{} END, state = CASE view_id{} END "
+                                 "WHERE list_contains([{}], view_id) AND run = CASE view_id{} END",
+                                 table.Sql(), runs, states, fmt::join(ids, ", "), expected_runs);
+    return LookUpTable(connection, table) && connection.Execute(sql) == std::ssize(changes);
 }
 
 void RunStateTable::Remove(const ViewDefinition &view) {

@@ -7,6 +7,12 @@ namespace stoker {
 
 class BackgroundConnection;
 
+struct StateChange {
+    const ViewDefinition &view;
+    int64_t expected_run;
+    const RunState &state;
+};
+
 //! The run states of the views that are stored in one database, found by the view's name. A DuckDB database has one
 //! table for all. A lake has one for each, since its transactions conflict by file and not by row.
 //! Each call works in the connection's transaction.
@@ -24,8 +30,8 @@ public:
     std::vector<std::optional<RunState>> Read(const std::vector<const ViewDefinition *> &views);
 
     void Put(const ViewDefinition &view, const RunState &state);
-    //! The fence. False if the stored state is not that of this view at `expected_run`.
-    [[nodiscard]] bool Advance(const ViewDefinition &view, int64_t expected_run, const RunState &state);
+    //! The fence. False unless each view's stored state was at the run expected. In a lake it takes one view.
+    [[nodiscard]] bool Advance(const std::vector<StateChange> &changes);
     void Remove(const ViewDefinition &view);
 
 private:

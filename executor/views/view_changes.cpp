@@ -142,7 +142,8 @@ bool Conclude(const ServiceContext &services, const ViewDefinition &view, declty
 }
 
 bool HasFollowed(const ServiceContext &services, const ViewDefinition &view, const std::stop_token &stop) {
-    ViewSession session(services, view, stop);
+    auto connection = services.connections.Open(stop);
+    ViewSession session(services.databases, view, connection, stop);
     if (OwnsState(session, session.view) == (view.phase == ViewPhase::DROPPING)) {
         return false;
     }
@@ -158,7 +159,8 @@ std::optional<RefreshResult> FinishChange(const ServiceContext &services, Refres
                                           const std::stop_token &stop) {
     const auto &view = *job.view;
     std::optional<RefreshResult> built;
-    ViewSession session(services, view, stop);
+    auto connection = services.connections.Open(stop);
+    ViewSession session(services.databases, view, connection, stop);
     if (view.phase == ViewPhase::CREATING) {
         built = BuildView(services, job, stop);
         if (view.target) {

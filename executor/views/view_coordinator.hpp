@@ -2,6 +2,7 @@
 
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/scheduler/clock.hpp"
+#include "executor/views/group_commit.hpp"
 #include "executor/views/refresh_policy.hpp"
 
 #include <condition_variable>
@@ -96,6 +97,7 @@ private:
     [[nodiscard]] std::string WhyAbandoned(int64_t view_id) const;
 
     const ServiceContext services;
+    GroupCommit group_commit{services};
     std::mutex mutex;
     TrackedViews views;
     Ticket last_ticket = 0;

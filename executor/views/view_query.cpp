@@ -231,16 +231,14 @@ ViewDefinition Located(const ViewDefinition &view, const Databases &databases) {
     });
 }
 
-BackgroundConnection OpenViewSession(const ServiceContext &services, const ViewDefinition &view, std::stop_token stop) {
+void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, BackgroundConnection &connection) {
     SessionInfo session{{}, view.query.time_zone, {}};
     for (const auto &schema : view.query.search_path) {
-        if (const auto located = services.databases.Locate(schema)) {
+        if (const auto located = databases.Locate(schema)) {
             session.search_path.push_back({located->database, located->schema});
         }
     }
-    auto connection = services.connections.Open(std::move(stop));
     connection.Adopt(session);
-    return connection;
 }
 
 PlannedQuery PlanViewQuery(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view) {

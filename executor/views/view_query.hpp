@@ -3,9 +3,10 @@
 #include "analyzer/query_binder.hpp"
 #include "catalog/view_definition.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/service_context.hpp"
 
 namespace stoker {
+
+class Databases;
 
 struct PlannedQuery {
     BoundQuery bound;
@@ -18,8 +19,8 @@ struct PlannedQuery {
 //! The view under its databases' present aliases.
 ViewDefinition Located(const ViewDefinition &view, const Databases &databases);
 
-//! A connection with the view's search path and time zone.
-BackgroundConnection OpenViewSession(const ServiceContext &services, const ViewDefinition &view, std::stop_token stop);
+//! Gives the connection the view's search path and time zone.
+void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, BackgroundConnection &connection);
 
 //! Binds the query of a located view, and checks that its storage can hold the result. Throws SqlError.
 PlannedQuery PlanViewQuery(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view);

@@ -5,6 +5,8 @@
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
+#include <boost/scope/scope_exit.hpp>
+
 #include <condition_variable>
 #include <random>
 
@@ -32,6 +34,11 @@ void TurnOffInlining(duckdb::ClientContext &context) {
     }
 }
 
+bool IsLostRace(const std::exception &error) {
+    // DuckLake can report the second when it retries a commit that makes a table.
+    return IsConflict(error) || ErrorText(error).find("schema not found in metadata catalog") != std::string::npos;
+}
+
 //! In real time, since it waits for another transaction and not for the calendar.
 void PauseAfterConflict(int conflicts, const std::stop_token &stop) {
     std::random_device random;
@@ -43,9 +50,20 @@ void PauseAfterConflict(int conflicts, const std::stop_token &stop) {
 
 } // namespace
 
-ViewSession::ViewSession(const ServiceContext &services, const ViewDefinition &definition, const std::stop_token &stop)
-    : services(services), stop(stop), view(LocatedOrThrow(definition, services.databases)),
-      connection(OpenViewSession(services, view, stop)), states(connection, view.Storage()) {
+void CommitWhole(Transaction &transaction, BackgroundConnection &connection, const std::stop_token &stop) {
+    if (stop.stop_requested()) {
+        throw duckdb::InterruptException();
+    }
+    connection.StopOn({});
+    const boost::scope::scope_exit listen_again([&] { connection.StopOn(stop); });
+    transaction.Commit();
+}
+
+ViewSession::ViewSession(const Databases &databases, const ViewDefinition &definition, BackgroundConnection &connection,
+                         const std::stop_token &stop)
+    : stop(stop), view(LocatedOrThrow(definition, databases)), connection(connection),
+      states(connection, view.Storage()) {
+    AdoptSessionOf(view, databases, connection);
     TurnOffInlining(*connection.Native().context);
 }
 
@@ -54,11 +72,11 @@ void ViewSession::Transact(const std::function<bool()> &body) {
         try {
             Transaction transaction(connection);
             if (body()) {
-                transaction.Commit();
+                CommitWhole(transaction, connection, stop);
             }
             return;
         } catch (const std::exception &error) {
-            if (!IsConflict(error) || ++conflicts == MAX_CONFLICTS) {
+            if (!IsLostRace(error) || ++conflicts == MAX_CONFLICTS) {
                 throw;
             }
         }

@@ -5,11 +5,15 @@
 
 namespace stoker {
 
-//! A connection for work on one view's tables.
+//! A stop is honoured before the commit and not during it, where it could cut a checkpoint short.
+void CommitWhole(Transaction &transaction, BackgroundConnection &connection, const std::stop_token &stop);
+
+//! A connection, set up for work on one view's tables.
 class ViewSession {
 public:
     //! Throws if the view's database or its TO table's is not attached.
-    ViewSession(const ServiceContext &services, const ViewDefinition &definition, const std::stop_token &stop);
+    ViewSession(const Databases &databases, const ViewDefinition &definition, BackgroundConnection &connection,
+                const std::stop_token &stop);
     ViewSession(const ViewSession &) = delete;
 
     //! Runs `body` in a transaction, again if it loses a race. It is committed if `body` returns true.
@@ -18,11 +22,10 @@ public:
     void Announce(const TableRef &table, std::string_view action);
     void SetComment();
 
-    const ServiceContext &services;
     const std::stop_token stop;
     //! Under its databases' present aliases.
     const ViewDefinition view;
-    BackgroundConnection connection;
+    BackgroundConnection &connection;
     RunStateTable states;
 };
 

@@ -148,7 +148,7 @@ TaskOutcome ViewCoordinator::RunTask(Attempt &attempt, const std::stop_token &st
     const auto &view = *attempt.job.view;
     try {
         if (attempt.purpose == Attempt::Purpose::REFRESH) {
-            attempt.result = RefreshView(services, attempt.job, stop);
+            attempt.result = group_commit.Refresh(attempt.job, stop);
         } else if (attempt.purpose == Attempt::Purpose::CHANGE) {
             attempt.result = FinishChange(services, attempt.job, stop);
         } else {

@@ -55,7 +55,7 @@ def test_a_clients_statements_run_on_a_worker(join):
         client.rows("DELETE FROM v")
     with pytest.raises(duckdb.Error, match="cannot reach memory"):
         client.rows("CREATE MATERIALIZED VIEW memory.main.w AS FROM t")
-    with pytest.raises(duckdb.Error, match="was not created: .*no luck"):
+    with pytest.raises(duckdb.Error, match=r"was not created: .*no luck"):
         client.rows("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT error('no luck') FROM t")
     with pytest.raises(duckdb.Error, match="is not fresh: Conversion Error"):
         client.rows("INSERT INTO t VALUES ('three'); SYSTEM WAIT VIEW v")
