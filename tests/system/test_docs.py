@@ -59,3 +59,12 @@ def test_the_reference_lists_every_column_of_every_system_table(connect):
         for table, text in sections
     }
     assert listed == {table: {row[0] for row in rows(connection, f"DESCRIBE system.{table}")} for (table,) in tables}
+
+
+def test_each_guarantee_names_tests_that_exist():
+    folders = {"sql": "sql-tests", "py": "tests/system", "cpp": "tests/unit"}
+    named = re.findall(r"`([\w/-]+\.(sql|py|cpp))(?:::(\w+))?`", (REPOSITORY / "docs/guarantees.md").read_text())
+    assert named
+    for path, kind, function in named:
+        text = (REPOSITORY / folders[kind] / path).read_text()
+        assert not function or f"def {function}(" in text, f"{path} has no {function}"

@@ -2,9 +2,10 @@
 
 import resource
 
+import duckdb
 import pytest
 
-from tools.servers.clients import run_shell
+from tools.servers.clients import rows, run_shell, value
 
 MIB = 1 << 20
 CPU_SECONDS = 60
@@ -73,3 +74,21 @@ def test_a_statement_past_a_limit_is_refused(case, tmp_path):
     result = run_capped(make_sql(), tmp_path)
     assert result.returncode == 1
     assert message in result.stderr[:500]
+
+
+def test_a_refresh_that_runs_out_of_memory_keeps_the_rows_and_heals(connect):
+    connection = connect(
+        ":memory:",
+        "CREATE TABLE size AS SELECT 10 AS n",
+        """CREATE MATERIALIZED VIEW v REFRESH SETTINGS refresh_retries = 0
+           AS SELECT len(list(k)) AS n FROM range(10_000_000) t(k) WHERE k < (FROM size)""",
+        "SET memory_limit = '32 MB'; SET temp_directory = ''; UPDATE size SET n = 10_000_000",
+    )
+    with pytest.raises(duckdb.Error, match="Out of Memory"):
+        rows(connection, "REFRESH MATERIALIZED VIEW v")
+    assert value(connection, "FROM v") == 10
+    assert value(connection, "SELECT exception FROM system.view_refreshes")
+
+    rows(connection, "SET memory_limit = '1 GB'; REFRESH MATERIALIZED VIEW v")
+    assert value(connection, "FROM v") == 10_000_000
+    assert value(connection, "SELECT exception FROM system.view_refreshes") is None

@@ -61,8 +61,8 @@ def value(connection: duckdb.DuckDBPyConnection, sql: str) -> Any:
 def run_shell(
     *arguments: object, stdin: str = "", check: bool = True, **options: Any
 ) -> subprocess.CompletedProcess[str]:
-    """Runs `stoker` to its end. With `check`, a failure raises and shows what it printed."""
-    command = [str(part) for part in (SHELL, *arguments)]
+    """Runs `stoker` to its end, with downloads off. With `check`, a failure raises and shows what it printed."""
+    command = [str(part) for part in (SHELL, "--set", "autoinstall_known_extensions=false", *arguments)]
     result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False, **options)
     if check and result.returncode != 0:
         raise RuntimeError(f"stoker exited with status {result.returncode}:\n{result.stderr}")

@@ -11,8 +11,12 @@ from tools.soak import workload
 from tools.soak.workload import Workload
 
 MIB = 1 << 20
+PAUSE_SECONDS = 0.4
+STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
+# Stoker makes its tables with its first definition.
+FIRST_DEFINITION = "CREATE EXECUTION POOL first WITH MAX_CONCURRENCY = 1"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
-ALLOWED_GROWTH = {"memory_mib": 32, "descriptors": 8, "threads": 4, "database_mib": 2}
+ALLOWED_GROWTH = {"memory_mib": 32, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40}
 
 Sample = dict[str, float]
 
@@ -40,7 +44,7 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
     with (
-        Node(database, lake.attach_sql(), workload.CREATE_TABLES) as node,
+        Node(database, lake.attach_sql(), workload.CREATE_TABLES, FIRST_DEFINITION) as node,
         Node(plain_database, plain_lake.attach_sql(), workload.CREATE_TABLES, stoker=False) as plain,
     ):
         deadline = time.monotonic() + seconds
@@ -52,8 +56,9 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
                 plain.rows(step.sql)
             elif step.sql == workload.LOOKUP_JOIN:
                 assert sorted(found) == sorted(plain.rows(workload.PLAIN_JOIN))
-            samples.append(sample(node, database))
-            plain_samples.append(sample(plain, plain_database))
+            samples.append(sample(node, database) | {"store_rows": node.value(STORE_ROWS)})
+            plain_samples.append(sample(plain, plain_database) | {"store_rows": 0})
+            time.sleep(PAUSE_SECONDS)
 
     print(f"{len(samples)} statements. Medians of the second quarter and of the last:")
     growing = []
