@@ -6,9 +6,10 @@ LAKE_TABLES = [f"CREATE TABLE lake.t{number} AS FROM range(10) r(k)" for number 
 
 
 def view_sql(number: int) -> str:
-    """Half follow commits, and half a schedule that is not due."""
-    refresh = "ON COMMIT" if number % 2 else "AFTER 1 YEAR"
-    return f"CREATE MATERIALIZED VIEW v{number} REFRESH {refresh} AS SELECT count(*) AS n FROM lake.t{number % TABLES}"
+    """Every tenth follows a lake table's commits. The rest, which are quicker to create, have a schedule."""
+    if number % 10 == 0:
+        return f"CREATE MATERIALIZED VIEW v{number} REFRESH ON COMMIT AS FROM lake.t{number // 10 % TABLES}"
+    return f"CREATE MATERIALIZED VIEW v{number} REFRESH AFTER 1 YEAR AS SELECT {number} AS n"
 
 
 def job_sql(*patterns: str) -> str:

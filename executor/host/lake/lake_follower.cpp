@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-//! How long Sync waits for a poll, for a poll of a lake that is already failing, and for the changes themselves.
+//! How long Sync waits for a server to answer a poll, for a lake that is already failing, and for any other read.
 constexpr auto POLL_PATIENCE = 5s;
 constexpr auto RETRY_PATIENCE = 1s;
 constexpr auto READ_PATIENCE = 60s;
@@ -133,7 +133,9 @@ void LakeFollower::Run() {
     std::unique_lock lock(mutex);
     while (changed.wait(lock, retired.get_token(), [&] { return requested > answered; }) && !retired.stop_requested()) {
         const auto request = requested;
-        deadline = SteadyClock::now() + (error.empty() ? POLL_PATIENCE : RETRY_PATIENCE);
+        const bool polls_server = state && state->metadata.kind == MetadataKind::POSTGRES;
+        const auto patience = polls_server ? POLL_PATIENCE : READ_PATIENCE;
+        deadline = SteadyClock::now() + (error.empty() ? patience : RETRY_PATIENCE);
         lock.unlock();
         try {
             if (!connection) {

@@ -9,7 +9,7 @@ from tools.bench.harness import Bench
 from tools.servers.clients import BUILD
 
 # For each structure: its shards, and names times events that it can afford in about a second.
-STRUCTURES = {"Stoker": (0, 10**12), "sharded": (256, 3 * 10**8), "copying": (1, 2 * 10**6)}
+STRUCTURES = {"Stoker": (0, 10**12), "sharded": (256, 10**8), "copying": (1, 2 * 10**6)}
 
 
 def measure(structure: str, size: int, burst: int) -> dict[str, float]:
