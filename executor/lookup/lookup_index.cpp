@@ -2,6 +2,7 @@
 
 #include "executor/host/connections.hpp"
 #include "executor/host/lake/lake_feed.hpp"
+#include "executor/host/table_function_call.hpp"
 #include "executor/scheduler/clock.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
@@ -94,7 +95,8 @@ void LookupIndex::Refresh(duckdb::ClientContext &context, duckdb::TableCatalogEn
 LakeMoment LookupIndex::MomentOf(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table) const {
     auto lake = services.feed.Find(lake_id);
     lake = lake ? lake : services.feed.Sync(lake_id, {});
-    return {table.catalog.GetAttached().oid, lake ? lake->epoch : 0, TransactionSnapshot(context, table.catalog)};
+    const auto snapshot = CallTableFunction(context, "ducklake_current_snapshot", {table.catalog.GetName()});
+    return {table.catalog.GetAttached().oid, lake ? lake->epoch : 0, snapshot[0][0].GetValue<SnapshotId>()};
 }
 
 const LakeTable *LookupIndex::FindTable(const LakeState &lake) const {

@@ -16,7 +16,7 @@ LookupService::LookupService(const ServiceContext &services) : services(services
 LookupService::~LookupService() = default;
 
 void LookupService::Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
-    if (after.lookup_indexes.size() == 0) {
+    if (after.lookup_indexes.empty()) {
         feed_subscription.reset();
     } else if (!feed_subscription) {
         feed_subscription =
@@ -71,10 +71,9 @@ void LookupService::CreateTable(const CreateIndexedTable &step, StatementContext
 }
 
 std::vector<LookupIndexStatus> LookupService::Status() const {
-    std::vector<LookupIndexStatus> statuses;
-    for (const auto &refresher : Refreshers()) {
-        statuses.push_back(refresher->Status());
-    }
+    const auto all = Refreshers();
+    std::vector<LookupIndexStatus> statuses(all.size());
+    std::ranges::transform(all, statuses.begin(), &IndexRefresher::Status);
     return statuses;
 }
 

@@ -1,11 +1,9 @@
 #include "executor/lookup/table_reader.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
-#include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_function.hpp>
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/parallel/thread_context.hpp>
-#include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/filter/constant_filter.hpp>
 
 #include <algorithm>
@@ -176,26 +174,6 @@ void TableReader::Scan(const ListedFile &file, Columns columns, const Consume &c
         }
         consume(chunk);
     }
-}
-
-int64_t TransactionSnapshot(ClientContext &context, duckdb::Catalog &lake) {
-    auto function = duckdb::Catalog::GetEntry<duckdb::TableFunctionCatalogEntry>(
-                        context, SYSTEM_CATALOG, DEFAULT_SCHEMA, "ducklake_current_snapshot")
-                        .functions.GetFunctionByOffset(0);
-    duckdb::vector<Value> arguments{Value(lake.GetName())};
-    duckdb::named_parameter_map_t named;
-    duckdb::vector<duckdb::LogicalType> types;
-    duckdb::vector<std::string> names;
-    const duckdb::TableFunctionRef call;
-    duckdb::TableFunctionBindInput bind(arguments, named, types, names, nullptr, nullptr, function, call);
-    const auto bind_data = function.bind(context, bind, types, names);
-    duckdb::TableFunctionInitInput init(bind_data.get(), duckdb::vector<duckdb::column_t>{0}, {}, nullptr);
-    const auto state = function.init_global(context, init);
-    duckdb::TableFunctionInput input(bind_data.get(), nullptr, state.get());
-    duckdb::DataChunk row;
-    row.Initialize(context, types, 1);
-    function.function(context, input, row);
-    return row.GetValue(0, 0).GetValue<int64_t>();
 }
 
 } // namespace stoker

@@ -55,7 +55,4 @@ private:
     duckdb::unique_ptr<duckdb::MultiFileReader> lake_reader;
 };
 
-//! The lake's snapshot, as the context's transaction sees it.
-int64_t TransactionSnapshot(duckdb::ClientContext &context, duckdb::Catalog &lake);
-
 } // namespace stoker

@@ -181,7 +181,7 @@ QUERY_SHAPES = [
     "SELECT u, d.v FROM e JOIN {d} d USING (k), unnest(d.s.b) t(u)",
     "WITH j AS MATERIALIZED (FROM e JOIN {d} d USING (k)) SELECT a.v, b.n FROM j a JOIN j b ON a.k = b.n",
     "WITH j AS (FROM e LEFT JOIN {d} d ON d.k = e.k AND d.n > e.g) SELECT v FROM j WHERE g = 1",
-    "WITH RECURSIVE r(k, i) AS (SELECT 1, 0 UNION ALL SELECT d.n, i + 1 FROM r JOIN {d} d USING (k) WHERE i < 5) FROM r",
+    "WITH RECURSIVE r(k, i) AS (SELECT 1, 0 UNION ALL SELECT n, i + 1 FROM r JOIN {d} d USING (k) WHERE i < 5) FROM r",
     "SELECT v, n FROM (SELECT k FROM e ORDER BY k LIMIT 9) JOIN {d} d(key, v, n) ON k = key",
 ]
 

@@ -15,8 +15,8 @@ def random_key(bound: int) -> str:
 def orders(count: int, key: str) -> str:
     """A query for rows with that key, which may read `range`."""
     return f"""
-        SELECT {key} AS order_id, right(hex(hash(random()) | 1::UBIGINT << 63), 10) AS product,
-               right(hex(hash(random()) | 1::UBIGINT << 63), 5) AS shop, {random_key(10)} AS quantity,
+        SELECT {key} AS order_id, right(hex(hash(random()) | {2**63}::UBIGINT), 10) AS product,
+               right(hex(hash(random()) | {2**63}::UBIGINT), 5) AS shop, {random_key(10)} AS quantity,
                {random_key(1000)} AS price, epoch_ms({random_key(10**9)}) AS ordered_at,
                {random_key(10**6)} AS customer_id
         FROM range({count})"""

@@ -102,8 +102,11 @@ RowAddress KeyIndex::FindOlder(uint64_t hash, RowAddress than) const {
 size_t KeyIndex::FirstToMerge() const {
     size_t first = runs.size();
     uint64_t following = 0;
-    for (size_t i = runs.size(); i-- > 0 && following + runs[i].live_entries <= KeyRun::MAX_ENTRIES;) {
+    for (size_t i = runs.size(); i-- > 0;) {
         const auto live_entries = runs[i].live_entries;
+        if (following + live_entries > KeyRun::MAX_ENTRIES) {
+            break;
+        }
         if (live_entries < following * RUN_SIZE_RATIO || live_entries * 2 < runs[i].run->Entries().size()) {
             first = i;
         }

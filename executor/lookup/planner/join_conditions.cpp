@@ -70,7 +70,7 @@ bool IsColumn(const Expression &expression) {
 }
 
 //! DuckDB wraps both sides of some comparisons in a function that its hash and equality of the type already apply.
-const Expression &WithoutNormalizing(const Expression &side) {
+const Expression &WithoutNormalizing(Expression &side) {
     if (side.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) {
         return side;
     }
