@@ -279,7 +279,8 @@ void CacheSpace::Discard(const CacheLedger::Victim &victim) {
     }
     std::shared_ptr<BlockFile> file;
     const bool erased = TryOnDisk([&] {
-        if ((file = BlockFile::Open(path))) {
+        file = BlockFile::Open(path);
+        if (file) {
             std::ranges::for_each(victim.blocks, [&](BlockRange blocks) { file->Erase(blocks); });
         }
     });

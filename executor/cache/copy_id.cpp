@@ -19,8 +19,8 @@ std::optional<CopyId> CopyId::Parse(std::string_view name) {
         return std::nullopt;
     }
     CopyId id;
-    std::from_chars(name.data(), name.data() + DIGITS, id.high, 16);
-    std::from_chars(name.data() + DIGITS, name.data() + 2 * DIGITS, id.low, 16);
+    std::from_chars(name.begin(), name.begin() + DIGITS, id.high, 16);
+    std::from_chars(name.begin() + DIGITS, name.end(), id.low, 16);
     return id.Name() == name ? std::optional(id) : std::nullopt;
 }
 

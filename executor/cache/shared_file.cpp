@@ -154,7 +154,8 @@ std::shared_ptr<SharedFile> SharedFiles::Open(const FileKey &key) {
     {
         const std::scoped_lock lock(mutex);
         auto &known = files[key];
-        if (!(file = known.lock())) {
+        file = known.lock();
+        if (!file) {
             known = file = fresh;
         }
     }

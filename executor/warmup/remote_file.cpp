@@ -2,16 +2,11 @@
 
 #include <duckdb/main/database.hpp>
 
-#include <cstring>
-
 namespace stoker {
 
 namespace {
 
 thread_local bool is_past_the_cache = false;
-
-//! Put at the end of a buffer, it shows whether an answer reached that far.
-constexpr std::string_view END_MARK = "\x93stoker\x07unread\xe1\x5b";
 
 } // namespace
 
@@ -87,13 +82,7 @@ void RemoteFile::Read(uint64_t offset, std::span<std::byte> out) {
             alone.unlock();
         }
     }
-    // httpfs can take an answer that broke off for a whole one, and the cache would keep it for good.
-    const auto end = out.last(out.size() < END_MARK.size() ? 0 : END_MARK.size());
-    std::memcpy(end.data(), END_MARK.data(), end.size());
     real.Read(out.data(), out.size(), offset);
-    if (!end.empty() && std::memcmp(end.data(), END_MARK.data(), end.size()) == 0) {
-        throw duckdb::IOException("The answer for \"%s\" was cut short", file.path);
-    }
     has_answered = true;
 }
 

@@ -54,7 +54,7 @@ std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const d
         key = cache->FindLakeFile(file.path);
     }
 
-    const std::shared_ptr<ServedFile> served(new ServedFile);
+    std::shared_ptr<ServedFile> served(new ServedFile);
     const auto remote = std::make_shared<RemoteFile>(opener, key ? LakeFileInfo(*key) : file);
     if (!key) {
         auto &real = remote->Open();
