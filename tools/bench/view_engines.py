@@ -1,5 +1,6 @@
 """Stoker and ClickHouse behind one interface, each in a process of its own so that its memory can be measured."""
 
+import importlib
 import json
 import os
 import sys
@@ -58,15 +59,12 @@ class Stoker:
 
 class ClickHouse:
     def __init__(self, directory: Path, slots: int) -> None:
-        """With 0 `slots` it has its default background pool."""
-        from chdb.session import Session
-
-        setting = f"<background_schedule_pool_size>{slots}</background_schedule_pool_size>" if slots else ""
+        setting = f"<background_schedule_pool_size>{slots}</background_schedule_pool_size>"
         config = directory / "config.xml"
         config.write_text(f"<clickhouse>{setting}</clickhouse>")
-        self.session = Session(f"{directory}/data?config-file={config}")
+        self.session = importlib.import_module("chdb.session").Session(f"{directory}/data?config-file={config}")
         in_force = self.run("SELECT value FROM system.server_settings WHERE name = 'background_schedule_pool_size'")
-        if slots and in_force != [str(slots)]:
+        if in_force != [str(slots)]:
             raise RuntimeError(f"ClickHouse has a background pool of {in_force}, not {slots}")
         self.run("CREATE DATABASE bench ENGINE = Atomic")
         self.run("USE bench")
@@ -96,8 +94,8 @@ def refresh_rate(engine: Engine, views: int, duration_s: float) -> dict[str, flo
     for number in range(views):
         engine.create_view(f"v{number}", "EVERY 1 SECOND", f"SELECT {number} AS number, now() AS time")
     engine.start_views()
-    # A view's first refresh is unlike the rest.
-    while engine.refreshes() < views:
+    # The first refreshes of a new table are unlike the rest.
+    while engine.refreshes() < 2 * views:
         time.sleep(0.5)
     first, start = engine.refreshes(), time.perf_counter()
     time.sleep(duration_s)

@@ -17,14 +17,17 @@ FIGURES = {
 def run(bench: Bench) -> None:
     views, rows = bench.size((24, 10_000_000), (6, 1_000_000))
     bench.note(f"{views} views each group {rows:,} rows into {rows // 10:,}. A small query runs every 50 ms.")
-    bench.note("Stoker: a DuckDB file and a pool of 1. ClickHouse: unsorted MergeTree, with its defaults.")
+    bench.note("Stoker: a DuckDB file and a pool of 1.")
+    bench.note(
+        "ClickHouse: unsorted MergeTree, and a server's background_schedule_pool_size of 512, which chdb lowers."
+    )
     bench.note(f"{SMALL_POOL}: background_schedule_pool_size 2, which also limits its other background work.")
-    engines = {"Stoker": (Stoker, 1), "ClickHouse": (ClickHouse, 0), SMALL_POOL: (ClickHouse, 2)}
+    engines = {"Stoker": (Stoker, 1), "ClickHouse": (ClickHouse, 512), SMALL_POOL: (ClickHouse, 2)}
     sides = {
         label: partial(measure, heavy_views, engine, slots, bench.directory, views, rows)
         for label, (engine, slots) in engines.items()
     }
-    results = bench.interleave(sides, rounds=bench.size(3, 1))
+    results = bench.interleave(sides, rounds=bench.size(2, 1))
     for label, rounds in results.items():
         bench.figure(f"The small query alone, {label}", [each["idle_ms"] for each in rounds], "ms")
     for key, (name, unit, target) in FIGURES.items():

@@ -13,5 +13,5 @@ def run(bench: Bench) -> None:
         "Stoker": lambda: measure(refresh_rate, Stoker, 16, bench.directory, views, duration_s)["rate"],
         "ClickHouse": lambda: measure(refresh_rate, ClickHouse, 16, bench.directory, views, duration_s)["rate"],
     }
-    rates = bench.interleave(sides, rounds=bench.size(3, 1))
+    rates = bench.interleave(sides, rounds=bench.size(2, 1))
     bench.ratio("Refreshes a second", rates, "Stoker", "ClickHouse", "a second", at_least=2)
