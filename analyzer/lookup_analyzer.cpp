@@ -59,6 +59,7 @@ std::vector<std::string> ResolveKey(const ast::CreateLookupIndex &create, const 
 //! The names of the columns that CREATE TABLE lists. Their types are for DuckDB to read.
 std::vector<ColumnInfo> DeclaredColumns(const ast::CreateKeyedTable &create) {
     std::vector<ColumnInfo> columns;
+    columns.reserve(create.elements.size());
     for (const auto &element : create.elements) {
         columns.push_back({.name = Scanner(element.text).Next().Unquoted()});
     }
@@ -129,7 +130,10 @@ void AnalyzeStatement(const ast::CreateLookupIndex &create, const AnalysisContex
                        "{} already has a lookup index, on ({}). Use CREATE OR REPLACE LOOKUP INDEX to change it",
                        table->ref.Display(), existing->KeySql());
     }
-    PutIndex(existing && create.mode == ast::CreateMode::IF_NOT_EXISTS ? *existing : std::move(index), existing, plan);
+    if (existing && create.mode == ast::CreateMode::IF_NOT_EXISTS) {
+        index = *existing;
+    }
+    PutIndex(std::move(index), existing, plan);
 }
 
 void AnalyzeStatement(const ast::CreateKeyedTable &create, const AnalysisContext &context, Plan &plan) {

@@ -97,6 +97,7 @@ std::shared_ptr<IndexRefresher> LookupService::FindRefresher(const TableRef &tab
 std::vector<std::shared_ptr<IndexRefresher>> LookupService::Refreshers() const {
     std::vector<std::shared_ptr<IndexRefresher>> all;
     const std::scoped_lock lock(mutex);
+    all.reserve(refreshers.size());
     for (const auto &[key, refresher] : refreshers) {
         all.push_back(refresher);
     }

@@ -175,13 +175,14 @@ def test_a_file_added_from_outside_is_read_by_name(squares, tmp_path):
     assert status(squares, "hits") == 2
 
 
-def test_a_lake_attached_at_an_old_snapshot_shows_that_snapshot(connect, make_lake):
+def test_a_lake_attached_at_an_old_snapshot_is_refused(connect, make_lake):
     lake = make_lake(remote=False)
     database = connect(":memory:", lake.attach_sql(), "CREATE TABLE lake.dim AS SELECT 1 AS k, 'old' AS v")
     database.execute("CREATE LOOKUP INDEX ON lake.dim (k); INSERT INTO lake.dim VALUES (1, 'new')")
-    database.execute(f"CALL ducklake_merge_adjacent_files('lake'); {WAIT}; DETACH lake")
+    database.execute(f"{WAIT}; DETACH lake")
     database.execute(lake.attach_sql(options="SNAPSHOT_VERSION 1"))
-    assert value(database, f"SELECT v {join('VALUES (1)')}") == "old"
+    with pytest.raises(duckdb.BinderException, match="lake is attached at a past snapshot"):
+        database.execute(join("VALUES (1)"))
 
 
 @pytest.mark.parametrize("mode", ["AUTO", "FULL"])

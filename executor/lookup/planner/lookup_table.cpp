@@ -2,6 +2,7 @@
 
 #include "analyzer/lookup_options.hpp"
 #include "executor/host/databases.hpp"
+#include "executor/host/lake/lake_attachment.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/lookup/planner/lookup_session.hpp"
 #include "parser/diagnostics/sql_error.hpp"
@@ -147,6 +148,11 @@ bool IsProcessingTime(LogicalOperator &plan, ColumnBinding column) {
 
 std::shared_ptr<LookupIndex> RequireIndex(duckdb::TableCatalogEntry &table, LookupService &lookups) {
     auto name = NameOf(table);
+    if (IsPinnedLake(table.catalog.GetAttached())) {
+        throw SqlError("a lookup join reads the table as it is now, and {} is attached at a past snapshot. Use an "
+                       "ordinary join",
+                       QuoteNameIfNeeded(name.database));
+    }
     const auto database = lookups.Services().databases.FindByAlias(name.database);
     if (!database || !database->IsLake()) {
         throw SqlError("a lookup join needs a DuckLake table, and {} is not in a lake. Use an ordinary join",

@@ -66,9 +66,9 @@ TEST_CASE("a key index finds what a scan of its files finds, in a handful of run
     // So little memory that a large file takes several runs.
     const Space space{budget, PLENTY, 4096, directory.Path()};
     Model model{std::mt19937_64(seed)};
-    std::vector<uint64_t> probes;
-    for (uint64_t key = 0; key < HASH_COUNT + 50; key++) {
-        probes.push_back(HashOf(key));
+    std::vector<uint64_t> probes(HASH_COUNT + 50);
+    for (uint64_t key = 0; key < probes.size(); key++) {
+        probes[key] = HashOf(key);
     }
     for (int step = 0; step < 40; step++) {
         model.AddFile(1 + model.random() % (step % 10 == 0 ? 300 : 30), space);
