@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 #include <set>
 
 namespace stoker {
@@ -149,8 +150,8 @@ uint64_t ParseSize(std::string_view text, std::optional<SourceSpan> where) {
         Refuse(where, "this size is too large. It must be below 8 EiB");
     }
     uint64_t fraction_bytes = 0;
-    for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit) {
-        fraction_bytes = (fraction_bytes + static_cast<uint64_t>(*digit - '0') * *unit_bytes) / 10;
+    for (const char digit : std::views::reverse(fraction)) {
+        fraction_bytes = (fraction_bytes + static_cast<uint64_t>(digit - '0') * *unit_bytes) / 10;
     }
     return count * *unit_bytes + fraction_bytes;
 }
