@@ -32,10 +32,11 @@ std::string SuggestView(const NameParts &name, const AnalysisContext &context) {
 
 std::string DescribeSources(const BoundQuery &bound, bool append) {
     std::vector<std::string> names;
+    names.reserve(bound.sources.size());
     for (const auto &source : bound.sources) {
         names.push_back(source.Display());
     }
-    const auto reads = names.empty() ? "it reads no table" : fmt::format("it reads {}", fmt::join(names, ", "));
+    auto reads = names.empty() ? "it reads no table" : fmt::format("it reads {}", fmt::join(names, ", "));
     if (append) {
         return reads;
     }

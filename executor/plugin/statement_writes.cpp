@@ -90,13 +90,15 @@ private:
         std::string new_name;
         if (alter.type == duckdb::AlterType::ALTER_VIEW) {
             new_name = alter.Cast<duckdb::RenameViewInfo>().new_view_name;
-        } else if (alter.type != duckdb::AlterType::ALTER_TABLE) {
-            return;
-        } else if (const auto type = alter.Cast<duckdb::AlterTableInfo>().alter_table_type;
-                   type == duckdb::AlterTableType::RENAME_TABLE) {
-            new_name = alter.Cast<duckdb::RenameTableInfo>().new_table_name;
-        } else if (type == duckdb::AlterTableType::SET_PARTITIONED_BY ||
-                   type == duckdb::AlterTableType::SET_SORTED_BY) {
+        } else if (alter.type == duckdb::AlterType::ALTER_TABLE) {
+            const auto type = alter.Cast<duckdb::AlterTableInfo>().alter_table_type;
+            if (type == duckdb::AlterTableType::SET_PARTITIONED_BY || type == duckdb::AlterTableType::SET_SORTED_BY) {
+                return;
+            }
+            if (type == duckdb::AlterTableType::RENAME_TABLE) {
+                new_name = alter.Cast<duckdb::RenameTableInfo>().new_table_name;
+            }
+        } else {
             return;
         }
         writes.push_back({Kind::ALTER, alter.catalog, alter.schema, alter.name});

@@ -18,9 +18,7 @@ def run(bench: Bench) -> None:
     views, rows = bench.size((24, 10_000_000), (6, 1_000_000))
     bench.note(f"{views} views each group {rows:,} rows into {rows // 10:,}. A small query runs every 50 ms.")
     bench.note("Stoker: a DuckDB file and a pool of 1.")
-    bench.note(
-        "ClickHouse: unsorted MergeTree, and a server's background_schedule_pool_size of 512, which chdb lowers."
-    )
+    bench.note("ClickHouse: unsorted MergeTree, and background_schedule_pool_size 512, so that all start at once.")
     bench.note(f"{SMALL_POOL}: background_schedule_pool_size 2, which also limits its other background work.")
     engines = {"Stoker": (Stoker, 1), "ClickHouse": (ClickHouse, 512), SMALL_POOL: (ClickHouse, 2)}
     sides = {
