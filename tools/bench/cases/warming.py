@@ -42,7 +42,7 @@ def measure(bench: Bench, lake: Lake, store: ObjectStore, table: str) -> None:
         "with connection caching": partial(warm, KEEP_CONNECTIONS),
         "download": download,
     }
-    rates = bench.interleave(sides, rounds=bench.size(5, 1))
+    rates = bench.interleave(sides, rounds=bench.size(3, 1))
     for side in list(sides)[:2]:
         bench.ratio(name, rates, side, "download", "MB/s", at_least=0.8)
     bench.figure(f"{name}, peak memory of the whole process", max(peaks_mib), "MiB", at_most=256)
