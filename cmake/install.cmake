@@ -33,6 +33,16 @@ configure_file(cmake/finish_install.cmake.in finish_install.cmake @ONLY)
 install(SCRIPT "${PROJECT_BINARY_DIR}/finish_install.cmake" COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/doc/stoker COMPONENT runtime)
 install(FILES "${DUCKDB_ROOT}/LICENSE" DESTINATION share/doc/stoker RENAME LICENSE.duckdb COMPONENT runtime OPTIONAL)
+# The licences of what is compiled in or bundled. Conda keeps them in its package cache.
+foreach(package antlr-cpp-runtime cli11 cpp-httplib fmt libboost-headers libedit ncurses nlohmann_json xxhash)
+    file(GLOB record "${BOOST_INCLUDE_DIR}/../conda-meta/${package}-[0-9]*.json")
+    if(record)
+        file(READ "${record}" text)
+        string(JSON folder ERROR_VARIABLE missing GET "${text}" extracted_package_dir)
+        install(DIRECTORY "${folder}/info/licenses/" DESTINATION share/doc/stoker/${package} COMPONENT runtime OPTIONAL)
+    endif()
+endforeach()
+install(DIRECTORY "${BOOST_INCLUDE_DIR}/../share/licenses/libstdc++" DESTINATION share/doc/stoker COMPONENT runtime OPTIONAL)
 
 install(DIRECTORY "${DUCKDB_ROOT}/extensions/" DESTINATION ${STOKER_LIBRARIES}/extensions COMPONENT duckdb_extensions
         OPTIONAL)
