@@ -13,15 +13,28 @@ from tools.servers.postgres import Postgres
 
 # It does not make the feed read the lake, so looking at it hurries nothing.
 WARMED_BYTES = "SELECT warmed_bytes FROM system.compute_groups"
+# In the metadata, because DuckLake takes minutes to create so many.
+CLONE_TABLE = """
+    INSERT INTO ducklake_table
+    SELECT n, gen_random_uuid(), begin_snapshot, NULL, schema_id, 'old_' || n, 'old_' || n || '/', true
+    FROM ducklake_table, generate_series(2, {last_id}) n;
+    INSERT INTO ducklake_column
+    SELECT (jsonb_populate_record(c, jsonb_build_object('table_id', n))).*
+    FROM ducklake_column c, generate_series(2, {last_id}) n;
+    UPDATE ducklake_snapshot SET next_catalog_id = {last_id} + 1 WHERE snapshot_id = 1;
+    ANALYZE
+"""
 
 
 def run(bench: Bench) -> None:
-    tables, rounds = bench.size((20_000, 10), (200, 3))
+    tables, rounds = bench.size((20_000, 5), (200, 3))
     bench.note(f"{tables:,} tables, and the default poll interval. Times start when the writer's commit returns.")
     postgres = bench.enter(closing(Postgres()))
-    attach = Lake.create("postgres", bench.directory, postgres=postgres).attach_sql()
-    creates = "".join(f"CREATE TABLE lake.old_{number} (k INTEGER);" for number in range(tables))
-    writer = bench.enter(Node(":memory:", attach, f"BEGIN; {creates} COMMIT", stoker=False))
+    lake = Lake.create("postgres", bench.directory, postgres=postgres)
+    attach = lake.attach_sql()
+    connect(":memory:", attach, "CREATE TABLE lake.old (k INTEGER)", stoker=False).close()
+    postgres.query(CLONE_TABLE.format(last_id=tables), lake.catalog.removeprefix("postgres:"))
+    writer = bench.enter(Node(":memory:", attach, stoker=False))
     follower = bench.enter(connect(":memory:", CACHE_LOCAL_FILES, attach))
     bench.figure("The first reading of the lake", seconds(partial(rows, follower, "FROM system.lakes")) * 1e3, "ms")
     follower.execute(job_sql("main.new_*"))
