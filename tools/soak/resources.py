@@ -15,8 +15,10 @@ PAUSE_SECONDS = 0.4
 STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
 # Stoker makes its tables with its first definition.
 FIRST_DEFINITION = "CREATE EXECUTION POOL first WITH MAX_CONCURRENCY = 1"
+# Until a checkpoint, DuckDB keeps deleted rows in memory and the file's size says nothing.
+CHECKPOINT_OFTEN = "SET checkpoint_threshold = '256 KiB'"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
-ALLOWED_GROWTH = {"memory_mib": 32, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40}
+ALLOWED_GROWTH = {"memory_mib": 16, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40}
 
 Sample = dict[str, float]
 
@@ -39,13 +41,15 @@ def early_and_late(samples: list[Sample], resource: str) -> tuple[float, float]:
 
 
 def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float) -> None:
-    database, plain_database = directory / f"{workload.DATABASE}.duckdb", directory / "plain.duckdb"
+    database = directory / f"{workload.DATABASE}.duckdb"
+    plain_database = directory / "plain-database" / database.name
+    plain_database.parent.mkdir()
     steps = Workload(seed)
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
     with (
-        Node(database, lake.attach_sql(), workload.CREATE_TABLES, FIRST_DEFINITION) as node,
-        Node(plain_database, plain_lake.attach_sql(), workload.CREATE_TABLES, stoker=False) as plain,
+        Node(database, lake.attach_sql(), CHECKPOINT_OFTEN, workload.CREATE_TABLES, FIRST_DEFINITION) as node,
+        Node(plain_database, plain_lake.attach_sql(), CHECKPOINT_OFTEN, workload.CREATE_TABLES, stoker=False) as plain,
     ):
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline or len(samples) < 4:
@@ -54,6 +58,8 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
             steps.facts = step.after(steps.facts)
             if not step.needs_stoker:
                 plain.rows(step.sql)
+            elif step.plain_sql:
+                plain.rows(step.plain_sql)
             elif step.sql == workload.LOOKUP_JOIN:
                 assert sorted(found) == sorted(plain.rows(workload.PLAIN_JOIN))
             samples.append(sample(node, database) | {"store_rows": node.value(STORE_ROWS)})

@@ -45,6 +45,8 @@ class Step:
     adds: Fact | None = None
     removes: Fact | None = None
     needs_stoker: bool = True
+    # For a step that needs Stoker: the tables that it makes, drops or renames, as plain DuckDB would do it.
+    plain_sql: str = ""
 
     def after(self, facts: set[Fact]) -> set[Fact]:
         return {fact for fact in (*facts, self.adds) if fact is not None and fact != self.removes}
@@ -98,13 +100,24 @@ class Workload:
         database, kind = self.random.choice([DATABASE, "lake"]), self.random.choice(list(VIEWS))
         name, other_name = self.random.sample([f"{kind}_a", f"{kind}_b"], 2)
         view, other = ("view", database, name), ("view", database, other_name)
+        table = f"{database}.{name}"
+
+        def on_tables(statement: str) -> str:
+            """A view in a lake has a second table, for its run state."""
+            suffixes = ["", "_state"] if database == "lake" else [""]
+            return f"BEGIN; {'; '.join(statement.format(suffix) for suffix in suffixes)}; COMMIT"
+
         if view not in self.facts:
-            return Step(f"CREATE MATERIALIZED VIEW {database}.{name} {VIEWS[kind]}", view)
-        steps = [Step(f"DROP MATERIALIZED VIEW {database}.{name}", removes=view)]
+            plain_sql = on_tables(f"CREATE TABLE {table}{{0}} AS {TOTALS if kind == 'totals' else APPENDED}")
+            return Step(f"CREATE MATERIALIZED VIEW {table} {VIEWS[kind]}", view, plain_sql=plain_sql)
+        steps = [Step(f"DROP MATERIALIZED VIEW {table}", None, view, plain_sql=on_tables(f"DROP TABLE {table}{{0}}"))]
         if other not in self.facts:
-            steps.append(Step(f"ALTER MATERIALIZED VIEW {database}.{name} RENAME TO {other_name}", other, view))
+            plain_sql = on_tables(f"ALTER TABLE {table}{{0}} RENAME TO {other_name}{{0}}")
+            steps.append(
+                Step(f"ALTER MATERIALIZED VIEW {table} RENAME TO {other_name}", other, view, plain_sql=plain_sql)
+            )
         if kind == "totals":
-            steps.append(Step(f"REFRESH MATERIALIZED VIEW {database}.{name} FORCE"))
+            steps.append(Step(f"REFRESH MATERIALIZED VIEW {table} FORCE"))
         return self.random.choice(steps)
 
     def _lookup(self) -> Step:
