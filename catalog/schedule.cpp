@@ -73,10 +73,6 @@ TimePoint Schedule::Next(TimePoint last) const {
     return kind == Kind::AFTER ? period.AddTo(last) : SlotOf(*this, LatestSlotNumber(*this, last) + 1);
 }
 
-TimePoint Schedule::SlotAt(TimePoint time) const {
-    return kind == Kind::AFTER ? time : SlotOf(*this, LatestSlotNumber(*this, time));
-}
-
 TimePoint Schedule::Randomized(TimePoint slot, uint64_t seed) const {
     const auto spread = chrono::milliseconds(randomize.Shortest());
     const auto ticks = slot.time_since_epoch().count();

@@ -32,8 +32,6 @@ struct Schedule {
 
     //! EVERY: the first slot later than `last`, the slot last served. AFTER: `last`, a refresh's end, plus the period.
     [[nodiscard]] TimePoint Next(TimePoint last) const;
-    //! EVERY: the latest slot at or before `time`, which missed slots collapse into. AFTER: `time`.
-    [[nodiscard]] TimePoint SlotAt(TimePoint time) const;
     //! When to start for `slot`: up to half of `randomize` earlier or later. The same seed and slot give the same
     //! answer in every process, so pass something that identifies the view.
     [[nodiscard]] TimePoint Randomized(TimePoint slot, uint64_t seed) const;

@@ -111,7 +111,6 @@ std::vector<ScriptStatement> SplitScript(std::string_view script) {
         for (; !EndsStatement(token); token = scanner.Next()) {
             statement.length = token.End() - statement.offset;
         }
-        statement.has_semicolon = token.Is(';');
         statements.push_back(statement);
     }
     return statements;
@@ -132,11 +131,6 @@ bool HasStatementOfOurs(std::string_view script) {
         }
     }
     return false;
-}
-
-bool IsIncomplete(std::string_view script) {
-    const auto statements = SplitScript(script);
-    return !statements.empty() && !statements.back().has_semicolon;
 }
 
 } // namespace stoker

@@ -14,7 +14,6 @@ struct ScriptStatement {
     size_t length = 0;
     //! By its first words. It may still fail to parse.
     bool is_ours = false;
-    bool has_semicolon = false;
 
     [[nodiscard]] std::string_view TextIn(std::string_view script) const { return script.substr(offset, length); }
 };
@@ -24,8 +23,5 @@ std::vector<ScriptStatement> SplitScript(std::string_view script);
 
 //! Whether `SplitScript` would find one of ours. Every query passes through here, so it allocates nothing.
 bool HasStatementOfOurs(std::string_view script);
-
-//! Whether more lines are due: a statement lacks its `;`, or a string or comment is open.
-bool IsIncomplete(std::string_view script);
 
 } // namespace stoker

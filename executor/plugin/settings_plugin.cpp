@@ -49,7 +49,7 @@ void RequireGlobal(duckdb::SetScope scope) {
 }
 
 template <class Value>
-bool Replace(Value &option, Value value) {
+bool Replace(Value &option, const Value &value) {
     return std::exchange(option, value) != value;
 }
 

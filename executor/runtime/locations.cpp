@@ -23,7 +23,7 @@ duckdb::shared_ptr<duckdb::AttachedDatabase> InitialDatabase(duckdb::DatabaseIns
 }
 
 fs::path UserCacheFolder(duckdb::DatabaseInstance &instance) {
-    const fs::path preferred = duckdb::FileSystem::GetEnvVariable("XDG_CACHE_HOME");
+    fs::path preferred = duckdb::FileSystem::GetEnvVariable("XDG_CACHE_HOME");
     const fs::path home = instance.GetFileSystem().GetHomeDirectory();
     if (preferred.is_absolute()) {
         return preferred;

@@ -77,18 +77,17 @@ TEST_CASE("Peak hours agree with the local time at each quarter hour of a year")
     CHECK(mistakes == 0);
 }
 
-TEST_CASE("Any time lies between the slot that it collapses into and the next") {
+TEST_CASE("The next slot is later than any time, and is the first such slot") {
     const auto schedule = GENERATE(Schedule{.period = {.seconds = 25'200}, .offset = {.seconds = 90}},
                                    Schedule{.period = {.months = 5}, .offset = {.months = 1, .seconds = 86'400}});
     CAPTURE(schedule.ToSql());
     std::mt19937_64 random(1);
     for (int round = 0; round < 1000; round++) {
         const auto time = Utc(1900y / 1 / 1) + Duration(random() % Duration(chrono::years(300)).count());
-        const auto slot = schedule.SlotAt(time);
         const auto next = schedule.Next(time);
-        REQUIRE((slot <= time && time < next));
-        REQUIRE(schedule.Next(slot) == next);
-        REQUIRE(schedule.SlotAt(next - 1us) == slot);
+        REQUIRE(time < next);
+        REQUIRE(schedule.Next(next - 1us) == next);
+        REQUIRE(schedule.Next(next) > next);
     }
 }
 

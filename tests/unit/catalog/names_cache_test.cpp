@@ -187,6 +187,7 @@ TEST_CASE("a scan sees one version, whatever is committed at each of its steps",
     constexpr TableId COUNT = 100;
     NamesCache cache;
     std::vector<LakeName> names;
+    names.reserve(COUNT);
     for (TableId id = 0; id < COUNT; id++) {
         names.push_back(Table(id, "t" + std::to_string(100 + id)));
     }

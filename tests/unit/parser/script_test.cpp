@@ -68,17 +68,6 @@ TEST_CASE("Text that only resembles ours is DuckDB's", "[parser]") {
     CHECK_FALSE(HasStatementOfOurs(text + "; " + text));
 }
 
-TEST_CASE("A text is incomplete until its last statement has a semicolon", "[parser]") {
-    for (const auto *text : {"SELECT 1", "SELECT ';", "SELECT 1; /* ;", "SELECT $a$;$$;", "USE @`;", "SELECT E'\\';"}) {
-        CAPTURE(text);
-        CHECK(IsIncomplete(text));
-    }
-    for (const auto *text : {"", "-- a", "SELECT 1;", "SELECT 1; -- a", "SELECT 1; /* a */\n"}) {
-        CAPTURE(text);
-        CHECK_FALSE(IsIncomplete(text));
-    }
-}
-
 TEST_CASE("Strings and names lose their quotes and escapes", "[parser]") {
     CHECK(Unquote("'it''s \\n'") == "it's \\n");
     CHECK(Unquote("'a' -- b\n'c'") == "ac");
