@@ -57,10 +57,7 @@ duckdb::unique_ptr<duckdb::MaterializedQueryResult> Checked(duckdb::unique_ptr<d
 
 //! Python's replacement scans take its global lock, which the thread that waits for us may hold.
 void TurnOffPythonReplacements(duckdb::ClientContext &context) {
-    duckdb::ExtensionOption option;
-    if (duckdb::DBConfig::GetConfig(context).TryGetExtensionOption("python_enable_replacements", option)) {
-        context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), duckdb::Value::BOOLEAN(false));
-    }
+    SetSessionValue(context, "python_enable_replacements", duckdb::Value::BOOLEAN(false));
 }
 
 } // namespace

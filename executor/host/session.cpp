@@ -39,10 +39,10 @@ std::string SessionGroup(duckdb::ClientContext &context) {
     return SettingText(context, COMPUTE_GROUP_SETTING);
 }
 
-void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const std::string &value) {
+void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const duckdb::Value &value) {
     duckdb::ExtensionOption option;
     if (duckdb::DBConfig::GetConfig(context).TryGetExtensionOption(setting, option)) {
-        context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), duckdb::Value(value));
+        context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), value);
     }
 }
 

@@ -4,7 +4,8 @@
 
 namespace duckdb {
 class ClientContext;
-}
+class Value;
+} // namespace duckdb
 
 namespace stoker {
 
@@ -14,7 +15,7 @@ SessionInfo ReadSession(duckdb::ClientContext &context);
 //! The session's stoker_compute_group, which may be a virtual group.
 std::string SessionGroup(duckdb::ClientContext &context);
 
-//! Sets an extension's text setting for one session, without its checks. Does nothing if there is no such setting.
-void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const std::string &value);
+//! Sets an extension's setting for one session, without its checks. Does nothing if there is no such setting.
+void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const duckdb::Value &value);
 
 } // namespace stoker

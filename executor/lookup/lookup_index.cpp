@@ -1,5 +1,6 @@
 #include "executor/lookup/lookup_index.hpp"
 
+#include "executor/host/access.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/host/table_function_call.hpp"
@@ -289,9 +290,7 @@ BuildTerms LookupIndex::TermsFor(const LookupOptions &options) const {
     auto &database = services.connections.Database();
     const auto lake = services.feed.Find(lake_id);
     // A lookup file is plain text, so an encrypted lake's must not reach the disk.
-    const bool may_write = lake && !lake->encrypted &&
-                           !database.GetFileSystem().SubSystemIsDisabled("LocalFileSystem") &&
-                           database.config.CanAccessFile(services.scratch_directory, duckdb::FileType::FILE_TYPE_DIR);
+    const bool may_write = lake && !lake->encrypted && MayUseDirectory(database, services.scratch_directory);
     return {options.max_disk_bytes, options.max_memory_bytes, may_write ? services.scratch_directory : ""};
 }
 

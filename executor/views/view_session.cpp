@@ -2,6 +2,7 @@
 
 #include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/session.hpp"
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
@@ -27,11 +28,7 @@ ViewDefinition LocatedOrThrow(const ViewDefinition &view, const Databases &datab
 
 //! Inlined rows would pile up in the lake's catalog, and deleting them does not conflict as dropping a file does.
 void TurnOffInlining(duckdb::ClientContext &context) {
-    duckdb::ExtensionOption option;
-    if (duckdb::DBConfig::GetConfig(context).TryGetExtensionOption("ducklake_default_data_inlining_row_limit",
-                                                                   option)) {
-        context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), duckdb::Value::UBIGINT(0));
-    }
+    SetSessionValue(context, "ducklake_default_data_inlining_row_limit", duckdb::Value::UBIGINT(0));
 }
 
 bool IsLostRace(const std::exception &error) {
