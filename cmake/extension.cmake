@@ -3,7 +3,6 @@ add_library(stoker_extension MODULE executor/plugin/loadable/exception_state.cpp
 target_link_libraries(stoker_extension PRIVATE stoker_plugin)
 # Its own C++ runtime lets older hosts load it. Exporting only the entry point keeps that runtime from meeting theirs.
 # The unwinder must be the host's: a second one aborts on an exception that the first has thrown.
-# The unwinder stays shared: a second copy aborts when it meets an exception that the first has raised.
 target_link_options(stoker_extension PRIVATE -static-libstdc++ -Wl,--undefined=stoker_duckdb_cpp_init
                     "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/extension.map" -Wl,--no-undefined)
 set_target_properties(stoker_extension PROPERTIES PREFIX "" OUTPUT_NAME stoker SUFFIX .duckdb_extension

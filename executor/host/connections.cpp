@@ -64,6 +64,15 @@ void TurnOffPythonReplacements(duckdb::ClientContext &context) {
 
 struct BackgroundConnection::State {
     explicit State(duckdb::DatabaseInstance &database) : connection(database) {}
+    State(const State &) = delete;
+    //! While an exception unwinds, DuckDB frees a connection without ending its query, whose tasks then run on.
+    ~State() {
+        const BackgroundScope scope;
+        try {
+            connection.context->Destroy();
+        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): a failed rollback ends the transaction too.
+        }
+    }
 
     void ThrowIfStopped() const {
         if (stop->IsStopped()) {

@@ -13,6 +13,8 @@ namespace stoker {
 
 namespace {
 
+constexpr const char *USER_CONNECTION = "stoker_user_connection";
+
 struct Registry {
     std::mutex mutex;
     std::map<const duckdb::DatabaseInstance *, std::weak_ptr<RuntimeKeeper>> keepers;
@@ -113,11 +115,15 @@ void RuntimeKeeper::Track(duckdb::ClientContext &context) {
     }
     [[maybe_unused]] static const int registered = std::atexit(StopAllAtExit);
 
-    context.registered_state->GetOrCreate<UserConnection>("stoker_user_connection", shared_from_this(), context);
+    context.registered_state->GetOrCreate<UserConnection>(USER_CONNECTION, shared_from_this(), context);
     const std::scoped_lock lock(mutex);
     if (!runtime) {
         Start();
     }
+}
+
+void RuntimeKeeper::Untrack(duckdb::ClientContext &context) {
+    context.registered_state->Remove(USER_CONNECTION);
 }
 
 void RuntimeKeeper::Release(const duckdb::ClientContext *session) {

@@ -35,6 +35,8 @@ public:
 
     //! Counts a user's connection until its context is destroyed. Waits for nothing, since DuckDB holds a lock.
     void Track(duckdb::ClientContext &context);
+    //! For one that turns out not to be a user's.
+    static void Untrack(duckdb::ClientContext &context);
     //! Null while none runs.
     [[nodiscard]] std::shared_ptr<Runtime> Current() const;
     void Watch(std::function<void(Runtime &)> on_start);

@@ -1,0 +1,61 @@
+#include "executor/plugin/lake_connections.hpp"
+
+#include "executor/plugin/runtime_keeper.hpp"
+
+#include <duckdb/catalog/catalog_search_path.hpp>
+#include <duckdb/main/client_context_state.hpp>
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/main/settings.hpp>
+#include <duckdb/planner/extension_callback.hpp>
+
+namespace stoker {
+
+namespace {
+
+using DatabasePointer = duckdb::shared_ptr<duckdb::DatabaseInstance>;
+
+//! DuckLake sets both of these before its first query. A user would need a query to set either.
+bool IsSetUpByDuckLake(duckdb::ClientContext &context) {
+    return context.config.user_settings.IsSet(duckdb::CatalogErrorMaxSchemasSetting::SettingIndex) &&
+           !duckdb::ClientData::Get(context).catalog_search_path->GetSetPaths().empty();
+}
+
+//! Between its transactions, DuckLake's connection only points to the database. The session that it serves owns it.
+class LakeConnection final : public duckdb::ClientContextState {
+public:
+    void QueryBegin(duckdb::ClientContext &context) override {
+        if (std::exchange(is_first_query, false) && IsSetUpByDuckLake(context)) {
+            is_lakes = true;
+            RuntimeKeeper::Untrack(context);
+        } else if (is_lakes) {
+            context.db = context.db->shared_from_this();
+        }
+    }
+
+    void QueryEnd(duckdb::ClientContext &context) override {
+        // An open transaction could not roll back once the database had begun to close.
+        if (is_lakes && !context.transaction.HasActiveTransaction()) {
+            context.db = DatabasePointer(DatabasePointer(), context.db.get());
+        }
+    }
+    using ClientContextState::QueryEnd;
+
+private:
+    bool is_first_query = true;
+    bool is_lakes = false;
+};
+
+struct NewConnections final : duckdb::ExtensionCallback {
+    void OnConnectionOpened(duckdb::ClientContext &context) override {
+        context.registered_state->GetOrCreate<LakeConnection>("stoker_lake_connection");
+    }
+};
+
+} // namespace
+
+// Not by WatchConnections: one that is open already is past its first query.
+void WatchLakeConnections(duckdb::DatabaseInstance &database) {
+    duckdb::ExtensionCallback::Register(database.config, duckdb::make_shared_ptr<NewConnections>());
+}
+
+} // namespace stoker
