@@ -137,7 +137,13 @@ bool Conclude(const ServiceContext &services, const ViewDefinition &view, declty
         return current && current->id == view.id && current->phase == view.phase ? conclusion(catalog, *current)
                                                                                  : Changes();
     };
-    services.store.Update(edit, stop);
+    const auto concluded = services.store.Update(edit, stop);
+    // A DROP TABLE that committed during the change could not drop the view.
+    const auto *ready = concluded->FindView(view.table);
+    ready = ready || !view.previous ? ready : concluded->FindView(view.previous->table);
+    if (ready && ready->phase == ViewPhase::READY) {
+        DropIfGone(services, {ready}, stop);
+    }
     return was_defined;
 }
 
