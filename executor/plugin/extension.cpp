@@ -2,6 +2,8 @@
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/plugin/cache_plugin.hpp"
 #include "executor/plugin/commit_labels.hpp"
+#include "executor/plugin/lake_connections.hpp"
+#include "executor/plugin/lake_schemas.hpp"
 #include "executor/plugin/lookup_plugin.hpp"
 #include "executor/plugin/names_plugin.hpp"
 #include "executor/plugin/parser_plugin.hpp"
@@ -52,6 +54,8 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
             MarkBackground(context);
         }
     });
+    WatchLakeConnections(database);
+    RegisterSchemaKeeper(loader);
     RegisterParser(loader);
     RegisterNodeTables(loader);
     RegisterCache(loader);

@@ -31,11 +31,6 @@ void TurnOffInlining(duckdb::ClientContext &context) {
     SetSessionValue(context, "ducklake_default_data_inlining_row_limit", duckdb::Value::UBIGINT(0));
 }
 
-bool IsLostRace(const std::exception &error) {
-    // DuckLake can report the second when it retries a commit that makes a table.
-    return IsConflict(error) || ErrorText(error).find("schema not found in metadata catalog") != std::string::npos;
-}
-
 //! In real time, since it waits for another transaction and not for the calendar.
 void PauseAfterConflict(int conflicts, const std::stop_token &stop) {
     std::random_device random;
@@ -73,7 +68,7 @@ void ViewSession::Transact(const std::function<bool()> &body) {
             }
             return;
         } catch (const std::exception &error) {
-            if (!IsLostRace(error) || ++conflicts == MAX_CONFLICTS) {
+            if (!IsConflict(error) || ++conflicts == MAX_CONFLICTS) {
                 throw;
             }
         }

@@ -1,12 +1,16 @@
 """Eight connections issue random statements at once, on a few names so that they collide."""
 
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
+import pytest
 
 from tools.servers.clients import rows
 
+# Some races show once in fifty rounds, so `make soak` asks for more.
+ROUNDS = int(os.environ.get("STOKER_RANDOM_ROUNDS", "2"))
 CONNECTIONS = 8
 STATEMENTS_EACH = 60
 STATEMENTS = [
@@ -76,11 +80,13 @@ def count_successes(connection, seed):
     return successes
 
 
-def test_random_statements_at_once_leave_a_sound_database(tmp_path, make_lake, connect):
+@pytest.mark.parametrize("round_number", range(ROUNDS))
+def test_random_statements_at_once_leave_a_sound_database(tmp_path, make_lake, connect, round_number):
     opening = tmp_path / "shop.duckdb", make_lake().attach_sql()
     first = connect(*opening, "CREATE TABLE lake.t AS FROM range(5) t(k)")
+    seeds = range(round_number * CONNECTIONS, (round_number + 1) * CONNECTIONS)
     with ThreadPoolExecutor(CONNECTIONS) as threads:
-        successes = sum(threads.map(count_successes, [first.cursor() for _ in range(CONNECTIONS)], range(CONNECTIONS)))
+        successes = sum(threads.map(count_successes, [first.cursor() for _ in seeds], seeds))
     assert successes > CONNECTIONS * STATEMENTS_EACH / 5
 
     rows(first, "SYSTEM START VIEWS")

@@ -1,0 +1,16 @@
+#pragma once
+
+namespace duckdb {
+class ExtensionLoader;
+} // namespace duckdb
+
+namespace stoker {
+
+//! Keeps a lake's schema in memory until the transaction that changes it has ended.
+//!
+//! DuckLake pins a schema only until the end of each query, but a new or altered table points into it until COMMIT. If
+//! memory runs short in between, or another connection has loaded the same version, COMMIT reads freed memory. Our
+//! background work does both, so users' transactions need this as much as ours.
+void RegisterSchemaKeeper(duckdb::ExtensionLoader &loader);
+
+} // namespace stoker

@@ -1,0 +1,70 @@
+"""Faults in DuckLake that background work would bring on. Each runs in a process of its own, since it could crash."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROLOGUE = """
+import sys, duckdb
+from tools.servers.clients import connect, rows
+path, attach = sys.argv[1:]
+connection = connect(path, attach, "CREATE TABLE lake.t AS FROM range(5) t(n); CREATE TABLE lake.log (n INTEGER)")
+
+def uncache_schema():
+    # An expired snapshot's schema leaves DuckLake's cache, even if the newest snapshot shares it.
+    with connection.cursor() as other:
+        rows(other, "INSERT INTO lake.log VALUES (1); CALL ducklake_expire_snapshots('lake', older_than => now())")
+"""
+
+
+@pytest.fixture
+def run(make_lake, tmp_path):
+    def run_script(script):
+        arguments = [tmp_path / "db.duckdb", make_lake(remote=False).attach_sql()]
+        # These overwrite what is freed, so that reading it fails every time.
+        command = ["env", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0", "MALLOC_PERTURB_=165", sys.executable]
+        subprocess.run([*command, "-c", PROLOGUE + script, *arguments], timeout=60, check=True)
+
+    return run_script
+
+
+def test_a_database_closes_and_reopens_after_a_commit_has_lost_a_conflict(run):
+    run("""
+connection.execute("CREATE EXECUTION POOL p WITH MAX_CONCURRENCY = 1; BEGIN; INSERT INTO lake.t VALUES (5)")
+with connection.cursor() as other:
+    other.execute("DROP TABLE lake.t")
+try:
+    connection.execute("COMMIT")
+    sys.exit("the commit should have failed")
+except duckdb.TransactionException:
+    connection.close()
+assert rows(connect(path, attach), "SELECT count(*) FROM system.execution_pools WHERE name = 'p'") == [(1,)]
+""")
+
+
+def test_a_view_is_created_though_its_schema_leaves_the_cache_meanwhile(run):
+    run("""
+from concurrent.futures import ThreadPoolExecutor
+import os
+pipe = path + ".pipe"
+os.mkfifo(pipe)
+query = f"FROM read_csv('{pipe}', columns = {{'n': 'INTEGER'}}, auto_detect = false, header = false)"
+with ThreadPoolExecutor() as threads:
+    creating = threads.submit(rows, connection.cursor(), f"CREATE MATERIALIZED VIEW lake.v AS {query}")
+    with open(pipe, "w") as source:
+        uncache_schema()
+        source.write("7")
+    creating.result()
+assert rows(connection, "FROM lake.v") == [(7,)]
+""")
+
+
+@pytest.mark.parametrize("change", ["CREATE TABLE lake.u AS FROM lake.t", "ALTER TABLE lake.t RENAME TO u"])
+def test_a_users_change_commits_though_its_schema_leaves_the_cache_meanwhile(run, change):
+    run(f"""
+connection.execute("BEGIN; {change}")
+uncache_schema()
+connection.execute("COMMIT")
+assert rows(connection, "SELECT count(*) FROM lake.u") == [(5,)]
+""")
