@@ -5,6 +5,7 @@
 #include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/lake/lake_feed.hpp"
+#include "executor/host/waiting.hpp"
 #include "parser/diagnostics/sql_error.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -160,9 +161,7 @@ void IndexRefresher::Wait(const std::stop_token &stop) {
         }
         ended.wait_for(lock, stop, 100ms, [&] { return answered >= awaited; });
     }
-    if (stop.stop_requested()) {
-        throw duckdb::InterruptException();
-    }
+    ThrowIfStopped(stop);
     if (is_stopped || !error.empty()) {
         fail(is_stopped ? "it was dropped or replaced" : error);
     }

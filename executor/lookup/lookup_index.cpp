@@ -4,6 +4,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/host/table_function_call.hpp"
+#include "executor/host/waiting.hpp"
 #include "executor/scheduler/clock.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>

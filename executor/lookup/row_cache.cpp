@@ -1,16 +1,10 @@
 #include "executor/lookup/row_cache.hpp"
 
+#include "executor/host/waiting.hpp"
+
 #include <system_error>
 
 namespace stoker {
-
-std::unique_lock<std::timed_mutex> LockUnlessStopped(std::timed_mutex &mutex, const CheckStop &check_stop) {
-    std::unique_lock lock(mutex, std::defer_lock);
-    while (!lock.try_lock_for(std::chrono::milliseconds(20))) {
-        check_stop();
-    }
-    return lock;
-}
 
 Space RowCache::MakeSpace(const BuildTerms &terms) {
     const auto reclaim = [this, in_memory = terms.directory.empty(), before = terms.evict_before](Resource resource) {

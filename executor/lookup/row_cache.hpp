@@ -42,7 +42,4 @@ private:
     std::vector<std::weak_ptr<DataFile>> cached;
 };
 
-//! Waits for the lock, but throws as soon as `check_stop` does.
-std::unique_lock<std::timed_mutex> LockUnlessStopped(std::timed_mutex &mutex, const CheckStop &check_stop);
-
 } // namespace stoker

@@ -1,6 +1,7 @@
 #include "executor/plugin/threaded_call.hpp"
 
 #include "executor/host/connections.hpp"
+#include "executor/host/waiting.hpp"
 
 #include <duckdb/parallel/async_result.hpp>
 
@@ -31,9 +32,7 @@ ThreadedCall::ThreadedCall(const std::stop_token &closing, std::function<void(st
         MarkBackgroundThread();
         work(token);
         // A wait may end by returning, and that must not pass for success.
-        if (token.stop_requested()) {
-            throw duckdb::InterruptException();
-        }
+        ThrowIfStopped(token);
     });
     outcome = task.get_future();
     thread = std::thread(std::move(task));

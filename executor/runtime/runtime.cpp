@@ -8,6 +8,7 @@
 #include "executor/host/errors.hpp"
 #include "executor/host/lake/lake_feed.hpp"
 #include "executor/host/store/store.hpp"
+#include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/duties.hpp"
 #include "executor/runtime/locations.hpp"
@@ -21,7 +22,6 @@
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
-#include <condition_variable>
 #include <numeric>
 #include <thread>
 
@@ -108,11 +108,7 @@ struct Runtime::Parts {
         const auto stop = stopping.get_token();
         Tick(stop);
         start.set_value();
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any alarm;
-        while (location.is_shared &&
-               !alarm.wait_for(lock, stop, TICK_INTERVAL, [&] { return stop.stop_requested(); })) {
+        while (location.is_shared && SleepUnlessStopped(TICK_INTERVAL, stop)) {
             Tick(stop);
         }
     }

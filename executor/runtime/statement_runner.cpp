@@ -4,6 +4,7 @@
 #include "executor/host/cluster.hpp"
 #include "executor/host/host_table_resolver.hpp"
 #include "executor/host/store/store.hpp"
+#include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/scheduler/clock.hpp"
@@ -46,9 +47,7 @@ std::optional<std::string> RunStatement(Runtime &runtime, const ast::Statement &
     Plan plan;
     const auto analyze = [&](const CatalogSnapshot &catalog) {
         plan = AnalyzeAgainst(catalog, statement, services, context);
-        if (context.stop.stop_requested()) {
-            throw duckdb::InterruptException();
-        }
+        ThrowIfStopped(context.stop);
         return statement.explain ? std::vector<CatalogChange>() : plan.Changes();
     };
     services.store.Update(analyze, context.stop);

@@ -3,12 +3,12 @@
 #include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/session.hpp"
+#include "executor/host/waiting.hpp"
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
 #include <boost/scope/scope_exit.hpp>
 
-#include <condition_variable>
 #include <random>
 
 namespace stoker {
@@ -31,21 +31,16 @@ void TurnOffInlining(duckdb::ClientContext &context) {
     SetSessionValue(context, "ducklake_default_data_inlining_row_limit", duckdb::Value::UBIGINT(0));
 }
 
-//! In real time, since it waits for another transaction and not for the calendar.
 void PauseAfterConflict(int conflicts, const std::stop_token &stop) {
     std::random_device random;
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
     const std::chrono::milliseconds pause(std::uniform_int_distribution(1 << conflicts, 2 << conflicts)(random));
-    std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
+    SleepUnlessStopped(pause, stop);
 }
 
 } // namespace
 
 void CommitWhole(Transaction &transaction, BackgroundConnection &connection, const std::stop_token &stop) {
-    if (stop.stop_requested()) {
-        throw duckdb::InterruptException();
-    }
+    ThrowIfStopped(stop);
     connection.StopOn({});
     const boost::scope::scope_exit listen_again([&] { connection.StopOn(stop); });
     transaction.Commit();

@@ -5,12 +5,11 @@
 #include "executor/cache/cached_file.hpp"
 #include "executor/cache/download_threads.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/waiting.hpp"
 #include "executor/warmup/remote_file.hpp"
 
 #include <duckdb.hpp>
 #include <duckdb/main/client_context_file_opener.hpp>
-
-#include <condition_variable>
 
 namespace stoker {
 
@@ -196,10 +195,8 @@ private:
     //! Returns false on a stop.
     [[nodiscard]] bool WaitForBandwidth(uint64_t size_bytes) const {
         if (options.bandwidth && !stop.stop_requested()) {
-            std::mutex unshared;
-            std::unique_lock lock(unshared);
-            const auto start = options.bandwidth->Book(size_bytes, std::chrono::steady_clock::now());
-            std::condition_variable_any().wait_until(lock, stop, start, [] { return false; });
+            const auto now = std::chrono::steady_clock::now();
+            SleepUnlessStopped(options.bandwidth->Book(size_bytes, now) - now, stop);
         }
         return !stop.stop_requested();
     }

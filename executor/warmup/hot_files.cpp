@@ -4,9 +4,9 @@
 #include "executor/cache/group_caches.hpp"
 #include "executor/host/cluster.hpp"
 #include "executor/host/store/store.hpp"
+#include "executor/host/waiting.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <ranges>
 
 namespace stoker {
@@ -90,9 +90,7 @@ std::vector<HotFiles::Ranking> HotFiles::AskOthers(const JobDefinition &job, con
         if (silent.empty() || stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
             return rankings;
         }
-        std::mutex unshared;
-        std::unique_lock lock(unshared);
-        std::condition_variable_any().wait_for(lock, stop, POLL_INTERVAL, [] { return false; });
+        SleepUnlessStopped(POLL_INTERVAL, stop);
     }
 }
 

@@ -38,6 +38,13 @@ bool IsInLake(const OwedFile &file, const LakeState &lake) {
 
 } // namespace
 
+CacheSurvey::Reading CacheSurvey::Of(BlockCache &cache) {
+    if (!readings.contains(&cache)) {
+        readings[&cache] = {cache.Epoch(), cache.FreeBytes()};
+    }
+    return readings[&cache];
+}
+
 struct JobRun::Batch {
     Lane lane;
     std::vector<OwedFile> files;

@@ -16,6 +16,20 @@ class BlockCache;
 class ProgressBoard;
 struct WarmOutcome;
 
+//! A cache's state, read at most once in a review of all jobs, since it asks the disk.
+class CacheSurvey {
+public:
+    struct Reading {
+        uint64_t epoch = 0;
+        uint64_t free_bytes = 0;
+    };
+
+    Reading Of(BlockCache &cache);
+
+private:
+    std::map<const BlockCache *, Reading> readings;
+};
+
 //! One job's work for one cache in this process. This half fetches what is owed, in the job's pool, and tries again
 //! after a failure. A subclass decides what is owed. Thread-safe.
 class JobRun : public std::enable_shared_from_this<JobRun> {
@@ -37,7 +51,7 @@ public:
     //! Someone waits for the job, so whatever was put off is due now, or at the next Review.
     void Hasten();
     //! Works out what is owed, if something calls for that. It may ask the disk about every file. One call at a time.
-    virtual void Review(const LakeSurvey &lakes, const std::stop_token &stop) = 0;
+    virtual void Review(const LakeSurvey &lakes, CacheSurvey &caches, const std::stop_token &stop) = 0;
     //! Final. It posts nothing more, and its downloads end soon.
     void Stop();
 

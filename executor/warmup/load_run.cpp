@@ -21,7 +21,7 @@ std::string LoadRun::NoteName(const JobDefinition &job) {
     return fmt::format("job-{}-{}", job.id, job.created_at.time_since_epoch().count());
 }
 
-void LoadRun::Review(const LakeSurvey &lakes, const std::stop_token &stop) {
+void LoadRun::Review(const LakeSurvey &lakes, CacheSurvey &caches, const std::stop_token &stop) {
     if (!std::exchange(has_read_note, true)) {
         ReadNote();
     }
@@ -30,7 +30,9 @@ void LoadRun::Review(const LakeSurvey &lakes, const std::stop_token &stop) {
     lock.unlock();
 
     bool changed = FollowLakes(lakes.states);
-    changed = AuditIfDue(is_urgent, stop) || changed;
+    // The shared reading may be older than the wait.
+    const auto cache = is_urgent ? CacheSurvey().Of(*setup.cache) : caches.Of(*setup.cache);
+    changed = AuditIfDue(cache, is_urgent, stop) || changed;
     std::string trouble = LakeTrouble(*setup.job, lakes);
 
     lock.lock();
@@ -43,7 +45,10 @@ void LoadRun::Review(const LakeSurvey &lakes, const std::stop_token &stop) {
         Proceed();
     }
     lock.unlock();
-    WriteNote();
+    // With nothing cached there is no directory, and a note alone should not make one.
+    if (cache.epoch != 0) {
+        WriteNote();
+    }
 }
 
 bool LoadRun::FollowLakes(const LakeStates &states) {
@@ -123,11 +128,11 @@ void LoadRun::Apply(const std::string &lake_id, const LoadChanges &changes, Snap
     }
 }
 
-bool LoadRun::AuditIfDue(bool is_urgent, const std::stop_token &stop) {
-    const CacheState state{setup.cache->Epoch(), setup.cache->UsableBytes(), setup.services.settings.cache_local_files};
+bool LoadRun::AuditIfDue(CacheSurvey::Reading cache, bool is_urgent, const std::stop_token &stop) {
+    const CacheState state{cache.epoch, setup.cache->UsableBytes(), setup.services.settings.cache_local_files};
     const CacheState before = audited.value_or(state);
     audited = before;
-    const uint64_t free_bytes = setup.cache->FreeBytes();
+    const uint64_t free_bytes = cache.free_bytes;
     std::unique_lock lock(mutex);
     wants_audit = wants_audit || state != before || (free_bytes > last_free_bytes && queue.SkippedBytes() > 0);
     last_free_bytes = free_bytes;
@@ -226,8 +231,7 @@ void LoadRun::ReadNote() {
 
 void LoadRun::WriteNote() {
     const Duration now = setup.services.clock.Uptime();
-    // With nothing cached there is no directory, and a note alone should not make one.
-    if (now < next_note_at || setup.cache->Epoch() == 0) {
+    if (now < next_note_at) {
         return;
     }
     auto lakes = nlohmann::json::object();

@@ -13,7 +13,7 @@ public:
 
     static std::string NoteName(const JobDefinition &job);
 
-    void Review(const LakeSurvey &lakes, const std::stop_token &stop) override;
+    void Review(const LakeSurvey &lakes, CacheSurvey &caches, const std::stop_token &stop) override;
 
 private:
     struct Followed {
@@ -36,7 +36,7 @@ private:
     bool FollowLakes(const LakeStates &states);
     void Leave(const std::string &lake_id, Followed &lake);
     void Apply(const std::string &lake_id, const LoadChanges &changes, SnapshotId warmed_through);
-    bool AuditIfDue(bool is_urgent, const std::stop_token &stop);
+    bool AuditIfDue(CacheSurvey::Reading cache, bool is_urgent, const std::stop_token &stop);
     void Audit(const WantedFile &wanted, bool must_fit, uint64_t &room_bytes);
     void NoteProgress();
     void ReadNote();

@@ -118,8 +118,9 @@ void LocalJobs::Review(const std::stop_token &stop) {
 
     const LakeSurvey lakes{services.feed.States(), services.feed.Failures()};
     MarkReplacedFiles(lakes.states);
+    CacheSurvey caches;
     for (const auto &[key, run] : current) {
-        run->Review(lakes, stop);
+        run->Review(lakes, caches, stop);
     }
     std::map<std::string, int64_t> cursor;
     for (const auto &[id, lake] : lakes.states) {

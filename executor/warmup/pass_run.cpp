@@ -19,7 +19,7 @@ constexpr Duration GIVE_UP_AFTER = std::chrono::minutes(5);
 
 PassRun::PassRun(Setup setup, HotFiles &hot_files) : JobRun(std::move(setup)), hot_files(hot_files) {}
 
-void PassRun::Review(const LakeSurvey &lakes, const std::stop_token &) {
+void PassRun::Review(const LakeSurvey &lakes, CacheSurvey &, const std::stop_token &) {
     std::string trouble = LakeTrouble(*setup.job, lakes);
     std::unique_lock lock(mutex);
     bool changed = false;

@@ -12,7 +12,7 @@ class PassRun final : public JobRun {
 public:
     PassRun(Setup setup, HotFiles &hot_files);
 
-    void Review(const LakeSurvey &lakes, const std::stop_token &stop) override;
+    void Review(const LakeSurvey &lakes, CacheSurvey &caches, const std::stop_token &stop) override;
 
 private:
     enum class Phase { RESTING, LISTING, LISTED, FETCHING };

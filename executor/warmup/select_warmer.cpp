@@ -1,6 +1,7 @@
 #include "executor/warmup/select_warmer.hpp"
 
 #include "executor/cache/cached_file.hpp"
+#include "executor/host/waiting.hpp"
 
 #include <boost/scope/scope_exit.hpp>
 #include <duckdb.hpp>
@@ -22,9 +23,7 @@ uint64_t CountRows(duckdb::QueryResult &result, const std::stop_token &stop) {
     uint64_t rows = 0;
     while (const auto chunk = result.HasError() ? nullptr : result.FetchRaw()) {
         rows += chunk->size();
-        if (stop.stop_requested()) {
-            throw duckdb::InterruptException();
-        }
+        ThrowIfStopped(stop);
     }
     if (result.HasError()) {
         result.ThrowError();

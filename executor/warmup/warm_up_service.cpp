@@ -6,6 +6,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/statement_context.hpp"
 #include "executor/host/store/store.hpp"
+#include "executor/host/waiting.hpp"
 #include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/job_watcher.hpp"
 #include "executor/warmup/local_jobs.hpp"
@@ -118,9 +119,7 @@ void WarmUpService::Run(const WarmUpStep &step, StatementContext &statement) {
                           [&](const WarmSelection &select) { parts->Select(select, statement); },
                           [&](const DropCachedFiles &drop) { parts->Drop(drop, statement.stop); }},
                step);
-    if (statement.stop.stop_requested()) {
-        throw duckdb::InterruptException();
-    }
+    ThrowIfStopped(statement.stop);
 }
 
 WarmUpStatus WarmUpService::Status(const std::stop_token &stop) const {

@@ -1,9 +1,8 @@
 #include "executor/host/store/store.hpp"
 
 #include "executor/host/store/definition_tables.hpp"
+#include "executor/host/waiting.hpp"
 #include "parser/diagnostics/sql_error.hpp"
-
-#include <duckdb/common/exception.hpp>
 
 #include <algorithm>
 
@@ -17,13 +16,7 @@ constexpr int MAX_LOSSES_WITHOUT_PROGRESS = 20;
 constexpr int MAX_UNLOCKED_EDITS = 2;
 
 std::unique_lock<std::timed_mutex> Lock(std::timed_mutex &mutex, const std::stop_token &stop) {
-    std::unique_lock lock(mutex, std::defer_lock);
-    while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
-        if (stop.stop_requested()) {
-            throw duckdb::InterruptException();
-        }
-    }
-    return lock;
+    return LockUnlessStopped(mutex, [&] { ThrowIfStopped(stop); });
 }
 
 } // namespace
