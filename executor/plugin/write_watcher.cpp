@@ -72,6 +72,9 @@ public:
         }
         if (const auto runtime = FindRuntime(*context.db)) {
             const auto catalog = runtime->Catalog();
+            if (!catalog_at_drop && std::ranges::count(statement_writes, Kind::DROP, &StatementWrite::kind) > 0) {
+                catalog_at_drop = catalog;
+            }
             for (size_t i = 0; !catalog->views.empty() && i < statement_writes.size(); i++) {
                 RefuseIfOnView(statement_writes[i], *catalog, *runtime);
             }
@@ -94,6 +97,7 @@ public:
 
     void TransactionCommit(duckdb::MetaTransaction &transaction, duckdb::ClientContext &context) override {
         auto committed = std::exchange(writes, {});
+        const auto catalog_before = std::exchange(catalog_at_drop, nullptr);
         const bool changed_databases = std::exchange(changes_databases, false);
         // Preparing a statement binds it, and writes nothing.
         if (!transaction.ModifiedDatabase()) {
@@ -107,7 +111,7 @@ public:
             if (changed_databases) {
                 runtime->Views().DatabasesChanged();
             }
-            Announce(committed, *runtime);
+            Announce(committed, catalog_before.get(), *runtime);
         } catch (const std::exception &) { // NOLINT(bugprone-empty-catch)
             // The commit has happened and must not seem to fail. A view whose table is gone says so in its status.
         }
@@ -115,6 +119,7 @@ public:
 
     void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &context) override {
         writes.clear();
+        catalog_at_drop = nullptr;
         // A rollback does not undo a DETACH, and does undo an ATTACH.
         if (const auto runtime = std::exchange(changes_databases, false) ? FindRuntime(*context.db) : nullptr) {
             runtime->Views().DatabasesChanged();
@@ -141,7 +146,8 @@ private:
         return duckdb::RebindQueryInfo::DO_NOT_REBIND;
     }
 
-    static void Announce(const std::set<StatementWrite> &committed, Runtime &runtime) {
+    static void Announce(const std::set<StatementWrite> &committed, const CatalogSnapshot *before_drop,
+                         Runtime &runtime) {
         std::vector<TableRef> changed;
         std::vector<TableRef> dropped;
         for (const auto &write : committed) {
@@ -154,10 +160,14 @@ private:
             }
         }
         runtime.Views().TablesChanged(changed);
-        runtime.Views().TablesDropped(dropped);
+        if (before_drop) {
+            runtime.Views().TablesDropped(dropped, *before_drop);
+        }
     }
 
     std::set<StatementWrite> writes;
+    //! As it was when the first DROP was bound.
+    std::shared_ptr<const CatalogSnapshot> catalog_at_drop;
     bool changes_databases = false;
 };
 

@@ -134,7 +134,7 @@ void ViewService::TablesChanged(const std::vector<TableRef> &tables) {
     parts->coordinator.TablesChanged(tables);
 }
 
-void ViewService::TablesDropped(const std::vector<TableRef> &tables) {
+void ViewService::TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before) {
     const auto catalog = parts->services.store.Current();
     Views suspects;
     for (const auto &table : tables) {
@@ -147,6 +147,15 @@ void ViewService::TablesDropped(const std::vector<TableRef> &tables) {
             }
         }
     }
+    // In a lake a drop does not conflict with a rename, and takes the table under its new name.
+    Diff(before.views, catalog->views, [&](const std::string &, const auto *, const auto *changed) {
+        const auto is_beside = [&](const TableRef &table) {
+            return table.database_id == (*changed)->table.database_id;
+        };
+        if (changed && std::ranges::any_of(tables, is_beside) && std::ranges::count(suspects, changed->get()) == 0) {
+            suspects.push_back(changed->get());
+        }
+    });
     if (suspects.empty()) {
         return;
     }

@@ -28,7 +28,8 @@ public:
     //! One without a name stands for its whole schema, and one without a schema too for its database.
     void TablesChanged(const std::vector<TableRef> &tables);
     //! A commit may have dropped these tables, or, where a name is empty, the schema. Forgets the views that are gone.
-    void TablesDropped(const std::vector<TableRef> &tables);
+    //! `before` holds the definitions as they were when the drop was bound.
+    void TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before);
     //! A database was attached, detached or given another alias.
     void DatabasesChanged();
 

@@ -1,7 +1,9 @@
 """Views after a crash or an outage, and on each kind of lake catalog."""
 
 import json
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
@@ -73,6 +75,33 @@ def test_a_view_whose_table_was_dropped_without_stoker_is_forgotten(connect, tmp
     connection = connect(home)
     wait_until(lambda: not rows(connection, "SHOW MATERIALIZED VIEWS"), "the view to be forgotten")
     assert value(connection, "SELECT count(*) FROM stoker.view_runs") == 0
+
+
+def test_a_drop_table_that_commits_after_a_rename_drops_the_view(connect, make_lake):
+    connection = connect(":memory:", make_lake(remote=False).attach_sql())
+    connection.execute(f"CREATE MATERIALIZED VIEW lake.v AS {QUERY}; BEGIN; DROP TABLE lake.v")
+    with connection.cursor() as other:
+        other.execute("ALTER MATERIALIZED VIEW lake.v RENAME TO w")
+    connection.execute("COMMIT")
+    assert rows(connection, "SHOW TABLES FROM lake.main") == []
+    assert rows(connection, "SELECT view FROM system.view_refreshes") == []
+
+
+def test_a_view_whose_table_is_dropped_while_a_replacement_fails_is_dropped(connect, make_lake, tmp_path):
+    connection = connect(
+        ":memory:", make_lake(remote=False).attach_sql(), f"CREATE MATERIALIZED VIEW lake.v AS {QUERY}"
+    )
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    query = f"FROM read_csv('{pipe}', columns = {{'n': 'INTEGER'}}, auto_detect = false, header = false)"
+    with ThreadPoolExecutor() as threads, connection.cursor() as other:
+        replacing = threads.submit(rows, other, f"CREATE OR REPLACE MATERIALIZED VIEW lake.v AS {query}")
+        with pipe.open("w") as source:
+            connection.execute("DROP TABLE lake.v")
+            source.write("not a number")
+        with pytest.raises(duckdb.Error, match="was not created"):
+            replacing.result()
+    wait_until(lambda: rows(connection, "SELECT view FROM system.view_refreshes") == [], timeout_s=20)
 
 
 def test_a_newer_run_state_is_refused_untouched(connect, tmp_path):
