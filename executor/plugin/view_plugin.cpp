@@ -3,7 +3,10 @@
 #include "executor/plugin/system/system_table.hpp"
 #include "executor/plugin/write_watcher.hpp"
 #include "executor/runtime/runtime.hpp"
+#include "executor/views/dense_grouping.hpp"
 #include "executor/views/view_service.hpp"
+
+#include <duckdb/main/extension/extension_loader.hpp>
 
 namespace stoker {
 
@@ -51,6 +54,9 @@ SystemRows ReadViewRefreshes(const SystemScan &scan) {
 
 void RegisterViews(duckdb::ExtensionLoader &loader) {
     RegisterWriteWatcher(loader);
+    duckdb::OptimizerExtension optimizer;
+    optimizer.optimize_function = AllowDenseGrouping;
+    duckdb::OptimizerExtension::Register(loader.GetDatabaseInstance().config, std::move(optimizer));
     RegisterSystemTable(loader, "view_refreshes",
                         {{"database", LogicalTypeId::VARCHAR},
                          {"schema", LogicalTypeId::VARCHAR},

@@ -16,10 +16,11 @@ namespace stoker {
 namespace {
 
 //! Over all of the process's warm-ups.
-constexpr std::ptrdiff_t MAX_WARMING_THREADS = 32;
-constexpr uint64_t REQUEST_BLOCKS = (2 << 20) / BLOCK_BYTES;
+constexpr std::ptrdiff_t MAX_WARMING_THREADS = 64;
+//! Measured: smaller requests lose speed, and at 2 MiB the process takes more memory for the same.
+constexpr uint64_t REQUEST_BLOCKS = (1792 << 10) / BLOCK_BYTES;
 //! What one batch may have on its way. With httpfs's copies it takes five times that in memory.
-constexpr uint64_t BLOCKS_IN_FLIGHT = (24 << 20) / BLOCK_BYTES;
+constexpr uint64_t BLOCKS_IN_FLIGHT = (25 << 20) / BLOCK_BYTES;
 
 ThreadBudget &WarmingThreads() {
     static ThreadBudget budget(MAX_WARMING_THREADS);
