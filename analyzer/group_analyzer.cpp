@@ -7,15 +7,10 @@
 #include "parser/diagnostics/overloaded.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
-#include <fmt/ranges.h>
-
-#include <ranges>
-
 namespace stoker {
 namespace {
 
 constexpr size_t MAX_GROUPS = 1000;
-constexpr size_t MAX_USERS_NAMED = 10;
 
 uint64_t ReadCacheSize(const std::vector<ast::Option> &options) {
     return Options(options, {"CACHE_SIZE"}).Size("CACHE_SIZE", 0).value_or(DEFAULT_CACHE_SIZE_BYTES);
@@ -87,10 +82,8 @@ void Drop(const ast::Name &name, bool is_virtual, bool if_exists, const Analysis
         throw SqlError(name.span, "compute group \"{}\" is built in. It can be altered, but not dropped", group.name);
     }
     if (const auto users = UsersOf(group.Key(), context.catalog); !users.empty()) {
-        throw SqlError(name.span, "compute group \"{}\" is in use by {}{}. Drop, alter or cancel them first",
-                       group.name, fmt::join(users | std::views::take(MAX_USERS_NAMED), ", "),
-                       users.size() > MAX_USERS_NAMED ? fmt::format(" and {} more", users.size() - MAX_USERS_NAMED)
-                                                      : "");
+        throw SqlError(name.span, "compute group \"{}\" is in use by {}. Drop, alter or cancel them first", group.name,
+                       ListSome(users));
     }
     CancelManagedJobs(group, "dropped", context, plan);
     plan.Add(Erase(group));

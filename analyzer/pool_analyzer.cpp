@@ -9,14 +9,11 @@
 #include "catalog/view_definition.hpp"
 #include "parser/diagnostics/sql_text.hpp"
 
-#include <fmt/ranges.h>
-
 namespace stoker {
 
 namespace {
 
 constexpr size_t MAX_POOLS = 1000;
-constexpr size_t MAX_NAMED_USERS = 10;
 constexpr Duration MIN_TIMEOUT = std::chrono::milliseconds(1);
 constexpr Duration MAX_TIMEOUT = std::chrono::days(365);
 
@@ -144,14 +141,10 @@ void AnalyzeOne(const ast::DropPool &drop, const CatalogSnapshot &catalog, Plan 
                        "MAX_CONCURRENCY = 0",
                        pool.name);
     }
-    if (auto users = UsersOf(pool, catalog); !users.empty()) {
-        if (const auto count = users.size(); count > MAX_NAMED_USERS) {
-            users.resize(MAX_NAMED_USERS);
-            users.push_back(fmt::format("and {} more", count - MAX_NAMED_USERS));
-        }
+    if (const auto users = UsersOf(pool, catalog); !users.empty()) {
         throw SqlError(drop.name.span,
                        "execution pool \"{}\" is in use by {}. First move or drop its views, and cancel its jobs",
-                       pool.name, fmt::join(users, ", "));
+                       pool.name, ListSome(users));
     }
     plan.Add(Erase(pool));
 }

@@ -2,11 +2,11 @@
 
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/view_definition.hpp"
+#include "parser/diagnostics/sql_error.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -130,13 +130,9 @@ Views AllViews(const CatalogSnapshot &catalog) {
 }
 
 std::string ListViews(const Views &views) {
-    constexpr size_t MAX_NAMED = 10;
-    std::vector<std::string> names;
-    for (const auto *view : views | std::views::take(MAX_NAMED)) {
-        names.push_back(view->table.Display());
-    }
-    const auto rest = views.size() > MAX_NAMED ? fmt::format(" and {} more", views.size() - MAX_NAMED) : "";
-    return fmt::format("{}{}", fmt::join(names, ", "), rest);
+    std::vector<std::string> names(views.size());
+    std::ranges::transform(views, names.begin(), [](const auto *view) { return view->table.Display(); });
+    return ListSome(names);
 }
 
 } // namespace stoker

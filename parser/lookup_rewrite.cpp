@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <initializer_list>
 #include <vector>
 
 namespace stoker {
@@ -24,10 +23,6 @@ bool MentionsSystemTime(std::string_view text) {
         }
     }
     return false;
-}
-
-bool IsOneOf(const Token &token, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
 }
 
 //! Moves past the clause's four words, if they come next.
@@ -102,12 +97,12 @@ void ReadTime(std::string_view statement, Scanner &scanner, LookupTable &table) 
     const auto first = scanner.Peek();
     auto &end = table.span.end = first.End();
     const auto name = ReadName(scanner, end);
-    bool is_valid = !name.empty() && !IsOneOf(first, {"AS", "ON", "USING"});
+    bool is_valid = !name.empty() && !first.IsAnyOf({"AS", "ON", "USING"});
     if (is_valid && scanner.Peek().Is('(')) {
         scanner.Next();
         const auto close = scanner.Next();
         end = close.End();
-        is_valid = close.Is(')') && name.size() == 1 && IsOneOf(first, {"proctime", "now"});
+        is_valid = close.Is(')') && name.size() == 1 && first.IsAnyOf({"proctime", "now"});
     }
     const auto next = scanner.Peek();
     const bool goes_on = next.kind == TokenKind::STRING || next.Is("AT") ||
@@ -137,7 +132,7 @@ std::optional<LookupTable> ReadLookupTable(std::string_view statement, Scanner &
         table.alias = alias.Unquoted();
     }
     ReadTime(statement, ahead, table);
-    if (table.alias.empty() && IsOneOf(ahead.Peek(), {"ON", "USING"})) {
+    if (table.alias.empty() && ahead.Peek().IsAnyOf({"ON", "USING"})) {
         table.alias = table.name.back();
     }
     // A hint may stand anywhere from the name to the alias.
@@ -191,7 +186,7 @@ std::optional<std::string> RewriteLookupJoins(std::string_view statement) {
         }
         scanner.Next();
         if (const auto table = token.Is("JOIN") ? ReadLookupTable(statement, scanner) : std::nullopt) {
-            if (IsOneOf(join_kind, {"RIGHT", "FULL", "CROSS", "SEMI", "ANTI", "ASOF", "POSITIONAL"})) {
+            if (join_kind.IsAnyOf({"RIGHT", "FULL", "CROSS", "SEMI", "ANTI", "ASOF", "POSITIONAL"})) {
                 throw SqlError(join_kind.Span(), "a lookup join must be an inner or a left join");
             }
             result += statement.substr(copied, token.End() - copied);

@@ -184,6 +184,10 @@ bool Token::Is(std::string_view word) const {
     return kind == TokenKind::WORD && text.size() == word.size() && EqualsIgnoringCase(text, word);
 }
 
+bool Token::IsAnyOf(std::initializer_list<std::string_view> words) const {
+    return std::ranges::any_of(words, [&](std::string_view word) { return Is(word); });
+}
+
 std::string Token::Unquoted() const {
     if (kind != TokenKind::STRING && kind != TokenKind::QUOTED_NAME) {
         return std::string(text);

@@ -2,6 +2,7 @@
 
 #include "parser/diagnostics/sql_error.hpp"
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,7 @@ struct Token {
     //! Whether this is the bare word `word`, in any case.
     [[nodiscard]] bool Is(std::string_view word) const;
     [[nodiscard]] bool Is(char symbol) const { return kind == TokenKind::SYMBOL && text.front() == symbol; }
+    [[nodiscard]] bool IsAnyOf(std::initializer_list<std::string_view> words) const;
     [[nodiscard]] bool IsName() const { return kind == TokenKind::WORD || kind == TokenKind::QUOTED_NAME; }
     //! A name or string without its quotes and escapes; anything else as typed. Throws SqlError for a bad escape.
     [[nodiscard]] std::string Unquoted() const;

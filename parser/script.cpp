@@ -2,9 +2,6 @@
 
 #include "parser/scanner.hpp"
 
-#include <algorithm>
-#include <initializer_list>
-
 namespace stoker {
 namespace {
 
@@ -12,12 +9,8 @@ bool EndsStatement(const Token &token) {
     return token.kind == TokenKind::END || token.Is(';');
 }
 
-bool IsAnyOf(const Token &token, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
-}
-
 bool NamesObjectOfOurs(const Token &token, const Scanner &rest) {
-    return IsAnyOf(token, {"EXECUTION", "MATERIALIZED", "COMPUTE", "LOOKUP"}) ||
+    return token.IsAnyOf({"EXECUTION", "MATERIALIZED", "COMPUTE", "LOOKUP"}) ||
            (token.Is("VIRTUAL") && rest.Peek().Is("COMPUTE"));
 }
 
@@ -53,7 +46,7 @@ bool ModifiesView(Scanner scanner) {
         }
         token = scanner.Next();
     } while (token.Is('.'));
-    return token.Is("MODIFY") && IsAnyOf(scanner.Next(), {"REFRESH", "QUERY"});
+    return token.Is("MODIFY") && scanner.Next().IsAnyOf({"REFRESH", "QUERY"});
 }
 
 //! After `SHOW`. With one word it is DuckDB's, and describes a table of that name.
@@ -62,7 +55,7 @@ bool ShowsOurs(Scanner scanner) {
     const auto second = EndsStatement(first) ? first : scanner.Next();
     return (first.Is("EXECUTION") && second.Is("POOLS")) || (first.Is("MATERIALIZED") && second.Is("VIEWS")) ||
            (first.Is("COMPUTE") && second.Is("GROUPS")) || (first.Is("LOOKUP") && second.Is("INDEXES")) ||
-           (first.Is("WARM") && second.Is("UP")) || (first.Is("CREATE") && IsAnyOf(second, {"ALL", "MATERIALIZED"}));
+           (first.Is("WARM") && second.Is("UP")) || (first.Is("CREATE") && second.IsAnyOf({"ALL", "MATERIALIZED"}));
 }
 
 //! Looks at as few words as tell a statement from DuckDB's, so that a slip after them gets our message.
@@ -90,10 +83,10 @@ bool IsOurs(Token verb, Scanner rest) {
         return verb.Is("ALTER") && object.Is("TABLE") ? ModifiesView(rest) : NamesObjectOfOurs(object, rest);
     }
     if (verb.Is("SYSTEM")) {
-        return IsAnyOf(rest.Next(), {"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL", "DROP"});
+        return rest.Next().IsAnyOf({"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL", "DROP"});
     }
     return (verb.Is("SHOW") && ShowsOurs(rest)) || (verb.Is("USE") && rest.Next().Is('@')) ||
-           (verb.Is("REFRESH") && IsAnyOf(rest.Next(), {"MATERIALIZED", "VIEW"})) ||
+           (verb.Is("REFRESH") && rest.Next().IsAnyOf({"MATERIALIZED", "VIEW"})) ||
            (verb.Is("WARM") && rest.Next().Is("UP")) ||
            ((verb.Is("WAIT") || verb.Is("CANCEL")) && rest.Next().Is("WARM"));
 }

@@ -2,8 +2,11 @@
 
 #include "parser/diagnostics/sql_text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace stoker {
 namespace {
@@ -95,6 +98,12 @@ std::optional<std::string> ClosestMatch(std::string_view typed, const std::vecto
 std::string DidYouMean(std::string_view typed, const std::vector<std::string> &candidates) {
     const auto closest = ClosestMatch(typed, candidates);
     return closest ? fmt::format(". Did you mean \"{}\"?", *closest) : "";
+}
+
+std::string ListSome(const std::vector<std::string> &names) {
+    constexpr size_t MAX_NAMED = 10;
+    const auto rest = names.size() > MAX_NAMED ? fmt::format(" and {} more", names.size() - MAX_NAMED) : "";
+    return fmt::format("{}{}", fmt::join(names | std::views::take(MAX_NAMED), ", "), rest);
 }
 
 } // namespace stoker

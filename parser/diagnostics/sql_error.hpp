@@ -41,4 +41,7 @@ std::optional<std::string> ClosestMatch(std::string_view typed, const std::vecto
 //! `. Did you mean "x"?`, to end a message with, or nothing.
 std::string DidYouMean(std::string_view typed, const std::vector<std::string> &candidates);
 
+//! The first few, then how many more there are.
+std::string ListSome(const std::vector<std::string> &names);
+
 } // namespace stoker
