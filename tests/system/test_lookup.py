@@ -280,10 +280,20 @@ def test_an_encrypted_lake_stays_in_memory_and_under_that_limit(open_lake, tmp_p
     assert lookup_file_bytes(tmp_path) == 0
 
 
-def test_cached_rows_obey_disabled_filesystems(squares):
+def test_deletion_vectors_are_applied(squares):
+    squares.execute("CALL lake.set_option('write_deletion_vectors', true)")
+    for deleted, left in [(1, [0, 2, 3]), (2, [0, 3])]:
+        squares.execute(f"DELETE FROM lake.dim WHERE k = {deleted}")
+        assert value(squares, f"SELECT list(d.k ORDER BY d.k) {join('FROM range(4)')}") == left
+    assert value(squares, "SELECT max(delete_file) FROM ducklake_list_files('lake', 'dim')").endswith(".puffin")
+    assert status(squares, "probes") == 8
+
+
+@pytest.mark.parametrize("setting", ["disabled_filesystems = 'LocalFileSystem'", "enable_external_access = false"])
+def test_cached_rows_obey_access_settings(squares, setting):
     query = f"SELECT square {join('VALUES (2)')}"
     assert value(squares, query) == 4
-    squares.execute("SET disabled_filesystems = 'LocalFileSystem'")
+    squares.execute(f"SET {setting}")
     with pytest.raises(duckdb.Error, match="disabled"):
         squares.execute(query)
 

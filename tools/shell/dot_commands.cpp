@@ -74,7 +74,7 @@ Outcome ListTables(Shell &shell, const Argument &pattern) {
         SELECT database, schema, name, if(view IS NULL, kind, 'materialized view') AS kind
         FROM tables LEFT JOIN (SELECT database, schema, view, view AS name FROM system.view_refreshes)
             USING (database, schema, name)
-        WHERE name ILIKE {} AND schema <> 'stoker'
+        WHERE name ILIKE {} AND schema NOT IN ('stoker', 'stoker_internal')
         ORDER BY ALL)",
                               QuoteString(pattern.value_or("%"))));
     return Outcome::DONE;
