@@ -163,7 +163,9 @@ void AnalyzeCreateView(const ast::CreateView &create, const AnalysisContext &con
         return;
     }
     // OR REPLACE may take over the table of a view whose definition is lost. Only building can tell if it is one.
-    if (!or_replace) {
+    if (or_replace) {
+        RequireNoRenameFrom(table, create.name.span, context);
+    } else {
         RequireFreeName(table, create.name.span, context);
     }
 

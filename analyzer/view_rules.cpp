@@ -122,7 +122,17 @@ void RequireWritable(const TableRef &table, SourceSpan span, const AnalysisConte
     }
 }
 
+void RequireNoRenameFrom(const TableRef &table, SourceSpan span, const AnalysisContext &context) {
+    for (const auto &[key, view] : context.catalog.views) {
+        if (view->phase == ViewPhase::RENAMING && view->previous->table == table) {
+            throw SqlError(span, "materialized view {} is being renamed. Try again when that has ended",
+                           table.Display());
+        }
+    }
+}
+
 void RequireFreeName(const TableRef &table, SourceSpan span, const AnalysisContext &context) {
+    RequireNoRenameFrom(table, span, context);
     if (context.catalog.FindView(table)) {
         throw SqlError(span, "a materialized view named {} already exists", table.Display());
     }

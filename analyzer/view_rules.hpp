@@ -23,6 +23,8 @@ ViewDefinition UnderPresentAliases(const ViewDefinition &view, const AnalysisCon
 TableRef PresentName(TableRef table, const AnalysisContext &context);
 //! Throws unless the table's database is attached, writable, and of a kind that can hold a view.
 void RequireWritable(const TableRef &table, SourceSpan span, const AnalysisContext &context);
+//! Throws if a view is being renamed away from the name, since it goes back there if that fails.
+void RequireNoRenameFrom(const TableRef &table, SourceSpan span, const AnalysisContext &context);
 //! Throws if a table or a view of any kind has the name.
 void RequireFreeName(const TableRef &table, SourceSpan span, const AnalysisContext &context);
 

@@ -104,6 +104,19 @@ def test_a_view_whose_table_is_dropped_while_a_replacement_fails_is_dropped(conn
     wait_until(lambda: rows(connection, "SELECT view FROM system.view_refreshes") == [], timeout_s=20)
 
 
+def test_the_old_name_is_not_free_while_a_view_is_being_renamed(connect, make_lake, s3):
+    connection = connect(":memory:", make_lake().attach_sql(), f"CREATE MATERIALIZED VIEW lake.v AS {QUERY}")
+    s3.reset()
+    with ThreadPoolExecutor() as threads, connection.cursor() as other:
+        with s3.stall(method="PUT"):
+            renaming = threads.submit(rows, other, "ALTER MATERIALIZED VIEW lake.v RENAME TO w")
+            wait_until(lambda: s3.requests("PUT"))
+            with pytest.raises(duckdb.Error, match="is being renamed"):
+                connection.execute("CREATE OR REPLACE MATERIALIZED VIEW lake.v AS SELECT 'new' AS text")
+        renaming.result()
+    assert value(connection, "FROM lake.w") == "old"
+
+
 def test_a_newer_run_state_is_refused_untouched(connect, tmp_path):
     home = tmp_path / "home.duckdb"
     connect(home, "CREATE MATERIALIZED VIEW v REFRESH APPEND AS SELECT 1").close()
