@@ -6,6 +6,7 @@
 #include "executor/views/view_changes.hpp"
 #include "executor/views/view_coordinator.hpp"
 #include "executor/views/view_query.hpp"
+#include "executor/views/view_statements.hpp"
 #include "parser/diagnostics/sql_error.hpp"
 
 namespace stoker {
@@ -155,6 +156,8 @@ TaskOutcome ViewCoordinator::RunTask(Attempt &attempt, const std::stop_token &st
             AbandonChange(services, view, attempt.is_awaited, stop);
         }
     } catch (const std::exception &error) {
+        // A lake that has gone must be known as gone by the time that the failure is counted.
+        SyncLakesOf({&view}, services, *this, stop);
         throw std::runtime_error(ErrorText(error));
     }
     if (attempt.result && attempt.result->outcome == RefreshOutcome::SKIPPED) {
