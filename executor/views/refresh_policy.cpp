@@ -80,6 +80,13 @@ bool TrackedView::HasRequest(RequestKind kind) const {
     return std::ranges::any_of(requests, [&](const ParkedRequest &parked) { return parked.request.kind == kind; });
 }
 
+void TrackedView::EndBackoff() {
+    backoff_until.reset();
+    if (IsRunning()) {
+        attempt->is_outdated = true;
+    }
+}
+
 TrackedView *TrackedViews::Find(int64_t id) {
     const auto found = by_id.find(id);
     return found == by_id.end() ? nullptr : &found->second;

@@ -43,6 +43,8 @@ struct Attempt {
     bool is_background = false;
     //! Whether a statement waits for the change that it finishes.
     bool is_awaited = false;
+    //! Whether something has happened since it started that would have ended a backoff.
+    bool is_outdated = false;
     RefreshJob job;
     std::optional<RefreshResult> result;
 };
@@ -53,6 +55,8 @@ struct TrackedView {
     [[nodiscard]] bool IsRequested() const { return triggers.queued || HasRequest(RequestKind::REFRESH); }
     [[nodiscard]] bool IsAwaited() const { return HasRequest(RequestKind::FINISH) || HasRequest(RequestKind::ABANDON); }
     [[nodiscard]] bool IsRunning() const { return attempt && attempt->started != 0; }
+    //! For an event that may mend the view. A running refresh has missed it, so its failure starts no backoff.
+    void EndBackoff();
 
     std::shared_ptr<const ViewDefinition> definition;
     //! Whether this process holds its pool. If not, `report` is the holder's, when that is a parent.

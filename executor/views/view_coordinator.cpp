@@ -102,8 +102,9 @@ void ViewCoordinator::Track(const std::shared_ptr<const ViewDefinition> &definit
         }
         return;
     }
-    if (old->sources != definition->sources || old->query != definition->query || old->retry != definition->retry) {
-        view.backoff_until.reset();
+    if (old->sources != definition->sources || old->query != definition->query || old->retry != definition->retry ||
+        old->table != definition->table) {
+        view.EndBackoff();
     }
     const bool is_altered = !old->on_commit || (old->query != definition->query && !definition->append);
     view.triggers.commit = definition->on_commit && (view.triggers.commit || is_altered);
@@ -126,7 +127,7 @@ void ViewCoordinator::NoteChange(TrackedView &view, bool is_local) {
     }
     if (view.is_held && view.definition->on_commit) {
         // The commit may be the very one that mends it.
-        view.backoff_until.reset();
+        view.EndBackoff();
         view.triggers.commit = true;
         Evaluate(view);
     }
@@ -209,7 +210,7 @@ void ViewCoordinator::LakesChanged() {
         if (UsesDatabase(*view.definition,
                          [&](const std::string &database) { return came_or_went.contains(database); })) {
             view.triggers.commit = view.is_held && view.definition->on_commit;
-            view.backoff_until.reset();
+            view.EndBackoff();
         }
     }
     EvaluateAll();

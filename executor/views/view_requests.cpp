@@ -51,12 +51,12 @@ void ViewCoordinator::Submit(const ViewRequest &request, bool is_remote) {
         Answer(parked, {});
     } else if (request.kind == RequestKind::QUEUE) {
         view->triggers.queued = true;
-        view->backoff_until.reset();
+        view->EndBackoff();
         Answer(parked, {});
     } else {
         view->requests.push_back(parked);
         if (request.kind != RequestKind::WAIT) {
-            view->backoff_until.reset();
+            view->EndBackoff();
         }
         if (request.kind == RequestKind::ABANDON && view->definition->phase != ViewPhase::READY) {
             Abandon(*view, "cancelled");

@@ -1,7 +1,9 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/view_graph.hpp"
+#include "executor/host/cluster.hpp"
 #include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/store/store.hpp"
 #include "executor/views/run_state_table.hpp"
 #include "executor/views/view_changes.hpp"
 #include "executor/views/view_coordinator.hpp"
@@ -56,6 +58,15 @@ std::vector<RunState> ReadStates(const ServiceContext &services, const Views &vi
     // A crash can come between a DROP TABLE and the forgetting of its view.
     DropIfGone(services, built, stop);
     return states;
+}
+
+void CatchUpWithStore(const ServiceContext &services, const std::stop_token &stop) {
+    try {
+        if (services.cluster.IsShared()) {
+            services.store.Reload(stop);
+        }
+    } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): the store's own poll reports an outage.
+    }
 }
 
 } // namespace
@@ -156,7 +167,8 @@ TaskOutcome ViewCoordinator::RunTask(Attempt &attempt, const std::stop_token &st
             AbandonChange(services, view, attempt.is_awaited, stop);
         }
     } catch (const std::exception &error) {
-        // A lake that has gone must be known as gone by the time that the failure is counted.
+        // A lake that has gone, or another process's rename or drop, must be known before the failure is counted.
+        CatchUpWithStore(services, stop);
         SyncLakesOf({&view}, services, *this, stop);
         throw std::runtime_error(ErrorText(error));
     }
@@ -270,13 +282,18 @@ void ViewCoordinator::NoteFailure(TrackedView &view, const Attempt &attempt, con
     report.retry++;
     report.failures++;
     report.last_refresh_time = services.clock.Now();
+    const auto back_off = [&](Duration pause) {
+        if (!attempt.is_outdated) {
+            view.backoff_until = services.clock.Uptime() + pause;
+        }
+    };
     if (is_cancelled) {
         view.triggers = {};
         GiveUpTurn(view);
     } else if (attempt.started != 0 && !attempt.is_background) {
         return;
     } else if (definition.retry.AllowsRetryAfter(++view.round_failures)) {
-        view.backoff_until = services.clock.Uptime() + definition.retry.BackoffAfter(view.round_failures);
+        back_off(definition.retry.BackoffAfter(view.round_failures));
     } else if (definition.schedule) {
         view.triggers.queued = false;
         GiveUpTurn(view);
@@ -284,7 +301,7 @@ void ViewCoordinator::NoteFailure(TrackedView &view, const Attempt &attempt, con
         // It has no next slot to wait for, and must not stay stale once the cause has passed.
         view.triggers.queued = false;
         view.round_failures = 0;
-        view.backoff_until = services.clock.Uptime() + definition.retry.max_backoff;
+        back_off(definition.retry.max_backoff);
     }
 }
 

@@ -69,6 +69,53 @@ def test_a_clients_statements_run_on_a_worker(join):
     assert client.rows("SELECT table_name FROM system.lake_tables") == [("t",)]
 
 
+def create_view_that_backs_off_for_an_hour(node):
+    node.rows("CREATE TABLE t AS SELECT '1' AS text")
+    node.rows(
+        "CREATE MATERIALIZED VIEW v REFRESH ON COMMIT "
+        "SETTINGS refresh_retry_initial_backoff_ms = 3600000, refresh_retry_max_backoff_ms = 3600000 "
+        "AS SELECT sum(text::INTEGER) AS total FROM t"
+    )
+    node.rows("SYSTEM WAIT VIEW v")
+
+
+@pytest.mark.parametrize(
+    "mend",
+    [
+        "CREATE OR REPLACE TABLE t AS SELECT '1' AS text",
+        "ALTER MATERIALIZED VIEW v MODIFY QUERY SELECT sum(TRY_CAST(text AS INTEGER)) AS total FROM t",
+    ],
+)
+def test_a_view_that_is_mended_during_its_failing_refresh_does_not_back_off(join, s3, mend):
+    worker = join(WORKER)
+    client = join()
+    create_view_that_backs_off_for_an_hour(client)
+    with s3.stall(method="GET", path="/main/t/"):
+        s3.reset()
+        client.rows("INSERT INTO t VALUES ('two')")
+        wait_until(lambda: s3.requests("GET", "/main/t/"), "a refresh to read the bad row")
+        client.rows(mend)
+        worker.rows("SHOW MATERIALIZED VIEWS")  # Any statement of ours reads the store.
+    client.rows("SYSTEM WAIT VIEW v")
+    assert client.value("FROM v") == 1
+
+
+def test_a_rename_that_overtakes_a_workers_refresh_is_no_failure(join, s3):
+    worker = join(WORKER)
+    client = join()
+    create_view_that_backs_off_for_an_hour(client)
+    with s3.stall(method="PUT", path="/main/v/"):
+        s3.reset()
+        client.rows("INSERT INTO t VALUES ('2')")
+        await_upload(s3)
+        worker.freeze()
+        client.rows("ALTER MATERIALIZED VIEW v RENAME TO w")
+    worker.thaw()
+    client.rows("SYSTEM WAIT VIEW w")
+    assert client.value("FROM w") == 3
+    assert worker.value("SELECT count(*) FROM system.execution_history WHERE outcome = 'failed'") == 0
+
+
 def test_a_child_follows_a_parent_on_another_worker(join):
     client = join()
     for group in "ab":
