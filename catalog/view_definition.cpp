@@ -41,6 +41,11 @@ Duration RetryPolicy::BackoffAfter(int64_t failures) const {
     return std::min(backoff, max_backoff);
 }
 
+bool ViewDefinition::IsAtSameStep(const ViewDefinition &other) const {
+    return this == &other || (id == other.id && phase == other.phase && table == other.table &&
+                              (phase != ViewPhase::RENAMING || previous->table == other.previous->table));
+}
+
 std::string TriggerSql(const ViewDefinition &view) {
     if (view.schedule) {
         return view.schedule->ToSql();

@@ -63,6 +63,8 @@ struct ViewDefinition {
     [[nodiscard]] const TableRef &Storage() const { return target ? *target : table; }
     //! True for a view that has no trigger but the refreshes of `depends_on`.
     [[nodiscard]] bool FollowsParents() const { return !schedule && !on_commit && !depends_on.empty(); }
+    //! Whether both are one view, under one name, in the same change or in none. Work for one is then work for both.
+    [[nodiscard]] bool IsAtSameStep(const ViewDefinition &other) const;
     bool operator==(const ViewDefinition &) const = default;
 
     //! The view's name. With a `target` it is a plain view of that table; else it is the table itself.

@@ -48,7 +48,7 @@ class Refresher {
 public:
     Refresher(const ServiceContext &services, RefreshJob &job, BackgroundConnection &connection,
               const std::stop_token &stop)
-        : services(services), job(job), session(services.databases, *job.view, connection, stop), view(session.view),
+        : services(services), job(job), session(services, *job.view, connection, stop), view(session.view),
           connection(connection), sources(view.sources) {}
     Refresher(const Refresher &) = delete;
     ~Refresher() { job.progress.Follow(nullptr); }

@@ -134,8 +134,7 @@ bool Conclude(const ServiceContext &services, const ViewDefinition &view, declty
     const auto edit = [&](const CatalogSnapshot &catalog) {
         const auto *current = catalog.FindView(view.table);
         was_defined = current != nullptr;
-        return current && current->id == view.id && current->phase == view.phase ? conclusion(catalog, *current)
-                                                                                 : Changes();
+        return current && current->IsAtSameStep(view) ? conclusion(catalog, *current) : Changes();
     };
     const auto concluded = services.store.Update(edit, stop);
     // A DROP TABLE that committed during the change could not drop the view.
@@ -149,7 +148,7 @@ bool Conclude(const ServiceContext &services, const ViewDefinition &view, declty
 
 bool HasFollowed(const ServiceContext &services, const ViewDefinition &view, const std::stop_token &stop) {
     auto connection = services.connections.Open(stop);
-    ViewSession session(services.databases, view, connection, stop);
+    ViewSession session(services, view, connection, stop);
     if (OwnsState(session, session.view) == (view.phase == ViewPhase::DROPPING)) {
         return false;
     }
@@ -166,7 +165,7 @@ std::optional<RefreshResult> FinishChange(const ServiceContext &services, Refres
     const auto &view = *job.view;
     std::optional<RefreshResult> built;
     auto connection = services.connections.Open(stop);
-    ViewSession session(services.databases, view, connection, stop);
+    ViewSession session(services, view, connection, stop);
     if (view.phase == ViewPhase::CREATING) {
         built = BuildView(services, job, stop);
         if (view.target) {
@@ -179,7 +178,8 @@ std::optional<RefreshResult> FinishChange(const ServiceContext &services, Refres
     }
     // Another process may have dropped the view before the build had made anything to drop.
     if (!Conclude(services, view, Completed, stop) && built) {
-        Drop(session);
+        ViewSession orphan(services, Ready(view), connection, stop);
+        Drop(orphan);
     }
     return built;
 }

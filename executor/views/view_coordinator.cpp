@@ -90,24 +90,26 @@ void ViewCoordinator::Reconcile(const CatalogSnapshot &after) {
 void ViewCoordinator::Track(const std::shared_ptr<const ViewDefinition> &definition) {
     auto &view = views.by_id[definition->id];
     const auto old = std::exchange(view.definition, definition);
-    if (!old || old->phase != definition->phase) {
-        view.abandon_reason.clear();
-        view.backoff_until.reset();
-        if (definition->phase != ViewPhase::READY) {
-            std::erase_if(abandoned, [&](const auto &entry) { return entry.first == definition->id; });
-            const bool fills = definition->phase == ViewPhase::CREATING && !definition->start_empty;
-            if (services.cluster.IsShared() && !fills) {
-                view.backoff_until = services.clock.Uptime() + CHANGE_GRACE;
-            }
+    // One reading of a shared store can bring several statements, such as a rename and a new query.
+    if (old) {
+        if (old->sources != definition->sources || old->query != definition->query || old->retry != definition->retry) {
+            view.EndBackoff();
         }
+        const bool is_altered = !old->on_commit || (old->query != definition->query && !definition->append);
+        view.triggers.commit = definition->on_commit && (view.triggers.commit || is_altered);
+    }
+    if (old && old->IsAtSameStep(*definition)) {
         return;
     }
-    if (old->sources != definition->sources || old->query != definition->query || old->retry != definition->retry ||
-        old->table != definition->table) {
-        view.EndBackoff();
+    view.abandon_reason.clear();
+    view.EndBackoff();
+    if (definition->phase != ViewPhase::READY) {
+        std::erase_if(abandoned, [&](const auto &entry) { return entry.first == definition->id; });
+        const bool fills = definition->phase == ViewPhase::CREATING && !definition->start_empty;
+        if (services.cluster.IsShared() && !fills) {
+            view.backoff_until = services.clock.Uptime() + CHANGE_GRACE;
+        }
     }
-    const bool is_altered = !old->on_commit || (old->query != definition->query && !definition->append);
-    view.triggers.commit = definition->on_commit && (view.triggers.commit || is_altered);
 }
 
 void ViewCoordinator::Untrack(int64_t id) {
@@ -127,7 +129,9 @@ void ViewCoordinator::NoteChange(TrackedView &view, bool is_local) {
     }
     if (view.is_held && view.definition->on_commit) {
         // The commit may be the very one that mends it.
-        view.EndBackoff();
+        if (view.definition->phase == ViewPhase::READY) {
+            view.EndBackoff();
+        }
         view.triggers.commit = true;
         Evaluate(view);
     }

@@ -46,10 +46,9 @@ void ViewCoordinator::Evaluate(TrackedView &view, bool inherits_place) {
     view.timer = {};
     TakeOrRelease(view);
     const auto phase = view.definition->phase;
-    // Another process's rename can begin and end between two readings of the store.
-    if (view.attempt && ((phase != ViewPhase::READY && phase != view.attempt->definition->phase) ||
-                         (view.attempt->purpose == Attempt::Purpose::REFRESH &&
-                          view.definition->table != view.attempt->definition->table))) {
+    // A change that makes its view READY has yet to end.
+    if (view.attempt && !view.definition->IsAtSameStep(*view.attempt->definition) &&
+        (phase != ViewPhase::READY || view.attempt->purpose == Attempt::Purpose::REFRESH)) {
         StopTask(view, Attempt::Stop::WITHDRAWN);
     }
     if (phase == ViewPhase::READY && (!view.attempt || view.attempt->purpose == Attempt::Purpose::REFRESH)) {

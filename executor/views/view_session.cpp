@@ -1,8 +1,10 @@
 #include "executor/views/view_session.hpp"
 
+#include "executor/host/cluster.hpp"
 #include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/session.hpp"
+#include "executor/host/store/store.hpp"
 #include "executor/host/waiting.hpp"
 #include "parser/diagnostics/sql_error.hpp"
 #include "parser/diagnostics/sql_text.hpp"
@@ -46,11 +48,11 @@ void CommitWhole(Transaction &transaction, BackgroundConnection &connection, con
     transaction.Commit();
 }
 
-ViewSession::ViewSession(const Databases &databases, const ViewDefinition &definition, BackgroundConnection &connection,
-                         const std::stop_token &stop)
-    : stop(stop), view(LocatedOrThrow(definition, databases)), connection(connection),
-      states(connection, view.Storage()) {
-    AdoptSessionOf(view, databases, connection);
+ViewSession::ViewSession(const ServiceContext &services, const ViewDefinition &definition,
+                         BackgroundConnection &connection, const std::stop_token &stop)
+    : stop(stop), view(LocatedOrThrow(definition, services.databases)), connection(connection),
+      states(connection, view.Storage()), services(services) {
+    AdoptSessionOf(view, services.databases, connection);
     TurnOffInlining(*connection.Native().context);
 }
 
@@ -59,6 +61,7 @@ void ViewSession::Transact(const std::function<bool()> &body) {
         try {
             Transaction transaction(connection);
             if (body()) {
+                RequireChangeIsWanted();
                 CommitWhole(transaction, connection, stop);
             }
             return;
@@ -67,6 +70,17 @@ void ViewSession::Transact(const std::function<bool()> &body) {
                 throw;
             }
         }
+    }
+}
+
+//! Another process may have finished the change and made the next. If it does so after this, the commit conflicts.
+void ViewSession::RequireChangeIsWanted() const {
+    if (view.phase == ViewPhase::READY || !services.cluster.IsShared()) {
+        return;
+    }
+    const auto catalog = services.store.Reload(stop);
+    if (const auto *current = catalog->FindView(view.table); !current || !current->IsAtSameStep(view)) {
+        throw SqlError("another process has changed materialized view {}", view.table.Display());
     }
 }
 

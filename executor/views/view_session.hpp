@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/host/service_context.hpp"
 #include "executor/views/run_state_table.hpp"
 #include "executor/views/view_query.hpp"
 
@@ -12,11 +13,12 @@ void CommitWhole(Transaction &transaction, BackgroundConnection &connection, con
 class ViewSession {
 public:
     //! Throws if the view's database or its TO table's is not attached.
-    ViewSession(const Databases &databases, const ViewDefinition &definition, BackgroundConnection &connection,
+    ViewSession(const ServiceContext &services, const ViewDefinition &definition, BackgroundConnection &connection,
                 const std::stop_token &stop);
     ViewSession(const ViewSession &) = delete;
 
     //! Runs `body` in a transaction, again if it loses a race. It is committed if `body` returns true.
+    //! Throws in place of committing a creation, rename or drop that the store no longer asks for.
     void Transact(const std::function<bool()> &body);
     //! Says what the transaction does in the history of the lake, if `table` is in one. Some lakes require that.
     void Announce(const TableRef &table, std::string_view action);
@@ -27,6 +29,11 @@ public:
     const ViewDefinition view;
     BackgroundConnection &connection;
     RunStateTable states;
+
+private:
+    void RequireChangeIsWanted() const;
+
+    const ServiceContext &services;
 };
 
 } // namespace stoker

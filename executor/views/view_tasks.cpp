@@ -110,7 +110,7 @@ bool ViewCoordinator::BeginTask(Attempt &attempt) {
     const std::scoped_lock lock(mutex);
     auto *view = views.Find(attempt.definition->id);
     if (!view || view->attempt.get() != &attempt || attempt.stop != Attempt::Stop::NONE ||
-        view->definition->phase != attempt.definition->phase) {
+        !view->definition->IsAtSameStep(*attempt.definition)) {
         return false;
     }
     const auto now = services.clock.Now();
@@ -219,7 +219,7 @@ void ViewCoordinator::EndChange(TrackedView &view, const Attempt &attempt, const
             view.fresh_ticket = attempt.started;
         }
     }
-    if (view.definition->phase != attempt.definition->phase || record.outcome != TaskOutcome::FAILED) {
+    if (!view.definition->IsAtSameStep(*attempt.definition) || record.outcome != TaskOutcome::FAILED) {
         return;
     }
     if (attempt.purpose == Attempt::Purpose::CHANGE) {

@@ -116,6 +116,40 @@ def test_a_rename_that_overtakes_a_workers_refresh_is_no_failure(join, s3):
     assert worker.value("SELECT count(*) FROM system.execution_history WHERE outcome = 'failed'") == 0
 
 
+def test_a_worker_does_not_repeat_a_rename_that_has_been_reversed(join, s3):
+    worker = join(WORKER)
+    client = join()
+    client.rows("CREATE MATERIALIZED VIEW v AS SELECT 1")
+    with s3.stall(method="PUT"):
+        s3.reset()
+        client.send("ALTER MATERIALIZED VIEW v RENAME TO w")
+        wait_until(lambda: len(s3.requests("PUT")) == 2, "the worker to take up the slow rename too")
+        worker.freeze()
+    client.receive()
+    client.rows("ALTER MATERIALIZED VIEW w RENAME TO v")
+    worker.thaw()
+    client.rows("REFRESH MATERIALIZED VIEW v FORCE")
+    assert client.rows("SELECT table_name FROM system.lake_tables") == [("v",)]
+    assert client.value("FROM v") == 1
+
+
+def test_a_worker_sees_a_new_query_that_came_with_the_end_of_a_rename(join, s3):
+    worker = join(WORKER)
+    client = join()
+    create_view_that_backs_off_for_an_hour(client)
+    with s3.stall(method="PUT"):
+        s3.reset()
+        client.send("ALTER MATERIALIZED VIEW v RENAME TO w")
+        wait_until(lambda: s3.requests("PUT"), "the rename to write")
+        worker.rows("SHOW MATERIALIZED VIEWS")
+        worker.freeze()
+    client.receive()
+    client.rows("ALTER MATERIALIZED VIEW w MODIFY QUERY SELECT 7 * count(*) AS total FROM t")
+    worker.thaw()
+    client.rows("SYSTEM WAIT VIEW w")
+    assert client.value("FROM w") == 7
+
+
 def test_a_child_follows_a_parent_on_another_worker(join):
     client = join()
     for group in "ab":
