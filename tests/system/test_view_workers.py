@@ -129,7 +129,7 @@ def test_a_worker_does_not_repeat_a_rename_that_has_been_reversed(join, s3):
     client.rows("ALTER MATERIALIZED VIEW w RENAME TO v")
     worker.thaw()
     client.rows("REFRESH MATERIALIZED VIEW v FORCE")
-    assert client.rows("SELECT table_name FROM system.lake_tables") == [("v",)]
+    assert client.rows("SHOW TABLES") == [("v",)]
     assert client.value("FROM v") == 1
 
 
