@@ -90,11 +90,9 @@ void ViewCoordinator::Reconcile(const CatalogSnapshot &after) {
 void ViewCoordinator::Track(const std::shared_ptr<const ViewDefinition> &definition) {
     auto &view = views.by_id[definition->id];
     const auto old = std::exchange(view.definition, definition);
-    // One reading of a shared store can bring several statements, such as a rename and a new query.
+    // One reading of a shared store can bring several statements, even ones that cancel out.
+    view.EndBackoff();
     if (old) {
-        if (old->sources != definition->sources || old->query != definition->query || old->retry != definition->retry) {
-            view.EndBackoff();
-        }
         const bool is_altered = !old->on_commit || (old->query != definition->query && !definition->append);
         view.triggers.commit = definition->on_commit && (view.triggers.commit || is_altered);
     }
@@ -102,7 +100,6 @@ void ViewCoordinator::Track(const std::shared_ptr<const ViewDefinition> &definit
         return;
     }
     view.abandon_reason.clear();
-    view.EndBackoff();
     if (definition->phase != ViewPhase::READY) {
         std::erase_if(abandoned, [&](const auto &entry) { return entry.first == definition->id; });
         const bool fills = definition->phase == ViewPhase::CREATING && !definition->start_empty;
