@@ -1,11 +1,11 @@
 #include "analyzer/analyzer.hpp"
 
-#include "analyzer/group_analyzer.hpp"
-#include "analyzer/lookup_analyzer.hpp"
-#include "analyzer/pool_analyzer.hpp"
-#include "analyzer/view_analyzer.hpp"
-#include "analyzer/warm_up_analyzer.hpp"
-#include "parser/diagnostics/overloaded.hpp"
+#include "analyzer/lookup/lookup_analyzer.hpp"
+#include "analyzer/pools/pool_analyzer.hpp"
+#include "analyzer/views/view_analyzer.hpp"
+#include "analyzer/warmup/group_analyzer.hpp"
+#include "analyzer/warmup/warm_up_analyzer.hpp"
+#include "common/overloaded.hpp"
 
 namespace stoker {
 

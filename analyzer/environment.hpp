@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/table_ref.hpp"
-#include "parser/diagnostics/time.hpp"
+#include "common/time.hpp"
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
 #include "analyzer/options.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
-#include "parser/diagnostics/units.hpp"
+#include "common/sql_text.hpp"
+#include "common/units.hpp"
 #include "parser/quantity.hpp"
 
 #include <fmt/ranges.h>

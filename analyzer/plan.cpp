@@ -1,7 +1,7 @@
 #include "analyzer/plan.hpp"
 
-#include "parser/diagnostics/overloaded.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/overloaded.hpp"
+#include "common/sql_text.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analyzer/lookup_steps.hpp"
+#include "analyzer/lookup/lookup_steps.hpp"
 #include "analyzer/result.hpp"
-#include "analyzer/view_steps.hpp"
-#include "analyzer/warm_up_steps.hpp"
+#include "analyzer/views/view_steps.hpp"
+#include "analyzer/warmup/warm_up_steps.hpp"
 #include "catalog/catalog_snapshot.hpp"
 
 #include <string>

@@ -2,8 +2,8 @@
 
 #include "catalog/definitions.hpp"
 #include "catalog/table_ref.hpp"
-#include "parser/diagnostics/overloaded.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/overloaded.hpp"
+#include "common/sql_text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/persistent_map.hpp"
-#include "catalog/view_links.hpp"
+#include "catalog/views/view_links.hpp"
+#include "common/persistent_map.hpp"
 
 #include <cstdint>
 #include <memory>

@@ -1,8 +1,8 @@
 #include "catalog/stored_definition.hpp"
 
 #include "catalog/definitions.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 
 #include <boost/mp11/algorithm.hpp>
 #include <nlohmann/json.hpp>

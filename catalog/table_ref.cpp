@@ -1,6 +1,6 @@
 #include "catalog/table_ref.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

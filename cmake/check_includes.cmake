@@ -1,7 +1,7 @@
 # Fails if one of SOURCES includes a project header from outside the ALLOWED folders.
 cmake_minimum_required(VERSION 3.25)
 foreach(source IN LISTS SOURCES)
-    file(STRINGS "${source}" includes REGEX "^#include \"(parser|catalog|analyzer|executor|tools|tests)/")
+    file(STRINGS "${source}" includes REGEX "^#include \"(common|parser|catalog|analyzer|executor|tools|tests)/")
     foreach(include IN LISTS includes)
         string(REGEX REPLACE "^#include \"(.*)/[^/]*\".*" "\\1" folder "${include}")
         if(NOT folder IN_LIST ALLOWED)

@@ -1,7 +1,7 @@
 #include "parser/lookup_rewrite.hpp"
 
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "parser/scanner.hpp"
 
 #include <fmt/ranges.h>

@@ -1,6 +1,6 @@
 #include "parser/quantity.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <algorithm>
 #include <array>

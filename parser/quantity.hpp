@@ -6,7 +6,7 @@
 
 namespace stoker {
 
-// Both throw SqlError at `where`. `parser/diagnostics/units.hpp` has their inverses.
+// Both throw SqlError at `where`. `common/units.hpp` has their inverses.
 
 enum class FinestUnit { MICROSECOND, SECOND };
 

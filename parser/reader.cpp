@@ -1,6 +1,6 @@
 #include "parser/reader.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 namespace stoker {
 namespace {

@@ -1,6 +1,6 @@
 #include "parser/scanner.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 #include "parser/escapes.hpp"
 
 #include <algorithm>

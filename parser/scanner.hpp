@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parser/diagnostics/sql_error.hpp"
+#include "common/sql_error.hpp"
 
 #include <initializer_list>
 #include <string>

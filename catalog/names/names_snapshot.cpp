@@ -1,6 +1,6 @@
 #include "catalog/names/names_snapshot.hpp"
 
-#include "parser/diagnostics/sql_error.hpp"
+#include "common/sql_error.hpp"
 
 #include <boost/endian/conversion.hpp>
 

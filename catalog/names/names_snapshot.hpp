@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/persistent_tree.hpp"
+#include "common/persistent_tree.hpp"
 
 #include <cstdint>
 #include <functional>

@@ -1,7 +1,7 @@
 #include "executor/cache/group_caches.hpp"
 
+#include "common/sql_text.hpp"
 #include "executor/cache/cache_space.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 namespace stoker {
 

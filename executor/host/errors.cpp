@@ -1,6 +1,6 @@
 #include "executor/host/errors.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <duckdb/common/error_data.hpp>
 

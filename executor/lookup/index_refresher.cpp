@@ -1,12 +1,12 @@
 #include "executor/lookup/index_refresher.hpp"
 
-#include "catalog/pool_definition.hpp"
+#include "catalog/pools/pool_definition.hpp"
+#include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
-#include "executor/host/lake/lake_feed.hpp"
 #include "executor/host/waiting.hpp"
-#include "parser/diagnostics/sql_error.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/source/lake_feed.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
@@ -22,7 +22,7 @@ constexpr uint32_t MAX_RETRY_DOUBLINGS = 6;
 
 } // namespace
 
-IndexRefresher::IndexRefresher(const ServiceContext &services, const LookupIndexDefinition &definition)
+IndexRefresher::IndexRefresher(const LookupServices &services, const LookupIndexDefinition &definition)
     : index(std::make_shared<LookupIndex>(services, definition)), services(services) {}
 
 void IndexRefresher::Follow() {

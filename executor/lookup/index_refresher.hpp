@@ -11,7 +11,7 @@ namespace stoker {
 //! Thread-safe.
 class IndexRefresher : public std::enable_shared_from_this<IndexRefresher> {
 public:
-    IndexRefresher(const ServiceContext &services, const LookupIndexDefinition &definition);
+    IndexRefresher(const LookupServices &services, const LookupIndexDefinition &definition);
 
     //! Refreshes if the feed shows that the table has changed. Quick.
     void Follow();
@@ -43,7 +43,7 @@ private:
     TaskOutcome Refresh(const std::stop_token &stop);
     void OnEnd(const TaskRecord &record);
 
-    const ServiceContext services;
+    const LookupServices services;
     mutable std::mutex mutex;
     std::condition_variable_any ended;
     Sighting sighting;

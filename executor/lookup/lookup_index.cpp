@@ -1,11 +1,11 @@
 #include "executor/lookup/lookup_index.hpp"
 
 #include "executor/host/access.hpp"
+#include "executor/host/compat/table_function_call.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/lake/lake_feed.hpp"
-#include "executor/host/table_function_call.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/scheduler/clock.hpp"
+#include "executor/source/lake_feed.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -36,7 +36,7 @@ void RequireRoomForKeys(uint64_t size_bytes, const Space &space) {
 
 } // namespace
 
-LookupIndex::LookupIndex(const ServiceContext &services, LookupIndexDefinition index)
+LookupIndex::LookupIndex(const LookupServices &services, LookupIndexDefinition index)
     : definition(std::move(index)), lake_id(LakeIdIn(definition.table.database_id)), services(services),
       is_probed_async(definition.options.async) {}
 

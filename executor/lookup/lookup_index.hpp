@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/host/service_context.hpp"
+#include "executor/lookup/lookup_services.hpp"
 #include "executor/lookup/lookup_status.hpp"
 #include "executor/lookup/row_cache.hpp"
 
@@ -17,7 +17,7 @@ class LookupIndex {
 public:
     using Version = std::shared_ptr<const TableVersion>;
 
-    LookupIndex(const ServiceContext &services, LookupIndexDefinition definition);
+    LookupIndex(const LookupServices &services, LookupIndexDefinition definition);
 
     //! The version that a join should probe. It builds keys on the caller's thread if it must.
     //! Throws NoRoom, or whatever kept them from being read.
@@ -76,7 +76,7 @@ private:
     //! Call it under the lock.
     [[nodiscard]] Duration Lag() const;
 
-    const ServiceContext services;
+    const LookupServices services;
     //! From the first asynchronous join on, publishing waits for replacements.
     std::atomic<bool> is_probed_async;
 

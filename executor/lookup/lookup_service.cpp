@@ -1,17 +1,17 @@
 #include "executor/lookup/lookup_service.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
+#include "common/overloaded.hpp"
+#include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/lake/lake_feed.hpp"
 #include "executor/host/statement_context.hpp"
-#include "executor/host/store/store.hpp"
 #include "executor/lookup/index_refresher.hpp"
-#include "parser/diagnostics/overloaded.hpp"
-#include "parser/diagnostics/sql_error.hpp"
+#include "executor/source/lake_feed.hpp"
+#include "executor/store/store.hpp"
 
 namespace stoker {
 
-LookupService::LookupService(const ServiceContext &services) : services(services) {}
+LookupService::LookupService(const LookupServices &services) : services(services) {}
 
 LookupService::~LookupService() = default;
 

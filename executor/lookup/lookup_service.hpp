@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analyzer/lookup_steps.hpp"
-#include "executor/host/service_context.hpp"
+#include "analyzer/lookup/lookup_steps.hpp"
+#include "executor/lookup/lookup_services.hpp"
 #include "executor/lookup/lookup_status.hpp"
 
 #include <map>
@@ -20,7 +20,7 @@ struct StatementContext;
 //! Keeps this process's copy of each lookup index up with its table. Thread-safe.
 class LookupService {
 public:
-    explicit LookupService(const ServiceContext &services);
+    explicit LookupService(const LookupServices &services);
     ~LookupService();
 
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);
@@ -32,14 +32,14 @@ public:
     [[nodiscard]] std::shared_ptr<LookupIndex> Find(const TableRef &table) const;
     //! Has the pool build every lookup file of the table that there is room for.
     void LoadAll(const TableRef &table) const;
-    [[nodiscard]] const ServiceContext &Services() const { return services; }
+    [[nodiscard]] const LookupServices &Services() const { return services; }
 
 private:
     [[nodiscard]] std::shared_ptr<IndexRefresher> FindRefresher(const TableRef &table) const;
     [[nodiscard]] std::vector<std::shared_ptr<IndexRefresher>> Refreshers() const;
     void CreateTable(const CreateIndexedTable &step, StatementContext &statement);
 
-    const ServiceContext services;
+    const LookupServices services;
     mutable std::mutex mutex;
     //! By TableRef::Key.
     std::map<std::string, std::shared_ptr<IndexRefresher>> refreshers;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/lookup_index_definition.hpp"
-#include "parser/diagnostics/time.hpp"
+#include "catalog/lookup/lookup_index_definition.hpp"
+#include "common/time.hpp"
 
 #include <cstdint>
 #include <optional>

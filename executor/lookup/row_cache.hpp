@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/lookup_index_definition.hpp"
+#include "catalog/lookup/lookup_index_definition.hpp"
 #include "executor/lookup/table_version.hpp"
 
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "executor/lookup/table_shape.hpp"
 
-#include "catalog/lookup_index_definition.hpp"
-#include "parser/diagnostics/sql_error.hpp"
+#include "catalog/lookup/lookup_index_definition.hpp"
+#include "common/sql_error.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>

@@ -131,6 +131,18 @@ private:
     RunWriter writer;
 };
 
+//! A bit for each deleted row of the file at `place`, or an empty region if it has none.
+Region ReadDeleted(TableReader &reader, size_t place, uint32_t row_count, const Space &space) {
+    Region deleted;
+    reader.VisitDeleted(place, row_count, [&](uint32_t row) {
+        if (deleted.Size() == 0) {
+            deleted = space.InMemory(row_count / 8 + 1);
+        }
+        deleted.As<uint8_t>()[row / 8] |= 1U << row % 8;
+    });
+    return deleted;
+}
+
 KeyIndex MergeIfRoom(KeyIndex keys, const Space &space, const CheckStop &check_stop) {
     try {
         auto merged = keys.Merged(space, check_stop);
@@ -189,7 +201,7 @@ std::shared_ptr<const TableVersion> BuildVersion(TableReader &reader, const Lake
             version->files.push_back(file);
             live_files.push_back({file->keys, known[place] && same_deletes.contains(file->listed.info.path)
                                                   ? base->keys.Files()[*known[place]].deleted
-                                                  : reader.ReadDeleted(place, file->keys->row_count, space)});
+                                                  : ReadDeleted(reader, place, file->keys->row_count, space)});
         }
         std::ranges::move(std::move(key_reader).Finish(), std::back_inserter(runs));
     }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "executor/host/lake/lake_state.hpp"
 #include "executor/lookup/index/key_index.hpp"
 #include "executor/lookup/row_file.hpp"
-#include "executor/lookup/table_reader.hpp"
 #include "executor/lookup/table_shape.hpp"
+#include "executor/source/lake_state.hpp"
+#include "executor/source/table_reader.hpp"
 
 #include <atomic>
 #include <memory>

@@ -1,9 +1,9 @@
 #include "executor/plugin/engine.hpp"
 
+#include "common/sql_text.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/scheduler/clock.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb.hpp>
 #include <duckdb/main/database_file_path_manager.hpp>

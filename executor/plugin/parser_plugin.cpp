@@ -1,8 +1,8 @@
 #include "executor/plugin/parser_plugin.hpp"
 
 #include "analyzer/analyzer.hpp"
+#include "common/sql_error.hpp"
 #include "executor/plugin/statement_function.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 #include "parser/lookup_rewrite.hpp"
 #include "parser/parser.hpp"
 #include "parser/script.hpp"

@@ -1,10 +1,10 @@
 #include "executor/plugin/runtime_keeper.hpp"
 
-#include "catalog/group_definition.hpp"
-#include "executor/host/cluster.hpp"
+#include "catalog/warmup/group_definition.hpp"
+#include "common/sql_text.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/runtime/runtime.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
 #include <unistd.h>

@@ -1,18 +1,18 @@
 #include "executor/plugin/settings_plugin.hpp"
 
-#include "analyzer/group_analyzer.hpp"
+#include "analyzer/warmup/group_analyzer.hpp"
 #include "catalog/catalog_snapshot.hpp"
-#include "catalog/group_definition.hpp"
+#include "catalog/warmup/group_definition.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/access.hpp"
-#include "executor/host/cluster.hpp"
 #include "executor/host/session.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/runtime_keeper.hpp"
 #include "executor/plugin/user_error.hpp"
 #include "executor/runtime/locations.hpp"
 #include "executor/runtime/runtime.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 #include "parser/quantity.hpp"
 
 #include <duckdb/catalog/catalog.hpp>

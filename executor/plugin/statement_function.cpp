@@ -1,6 +1,7 @@
 #include "executor/plugin/statement_function.hpp"
 
 #include "analyzer/analyzer.hpp"
+#include "common/sql_error.hpp"
 #include "executor/host/session.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/settings_plugin.hpp"
@@ -8,7 +9,6 @@
 #include "executor/plugin/user_error.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/runtime/statement_runner.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 
 #include <duckdb/parser/parser_extension.hpp>
 #include <duckdb/parser/statement/extension_statement.hpp>

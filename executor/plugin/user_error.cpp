@@ -1,7 +1,7 @@
 #include "executor/plugin/user_error.hpp"
 
+#include "common/sql_error.hpp"
 #include "executor/host/errors.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 
 #include <duckdb/common/error_data.hpp>
 

@@ -1,9 +1,9 @@
 #include "executor/runtime/duties.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "catalog/group_definition.hpp"
-#include "catalog/pool_definition.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "catalog/pools/pool_definition.hpp"
+#include "catalog/warmup/group_definition.hpp"
+#include "common/sql_text.hpp"
 
 namespace stoker {
 

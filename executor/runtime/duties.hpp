@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/host/store/cluster_member.hpp"
+#include "executor/cluster/cluster_member.hpp"
 
 namespace stoker {
 

@@ -1,7 +1,7 @@
 #include "executor/runtime/pool_reconciler.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "catalog/pool_definition.hpp"
+#include "catalog/pools/pool_definition.hpp"
 #include "executor/scheduler/scheduler.hpp"
 
 namespace stoker {

@@ -1,26 +1,26 @@
 #include "executor/runtime/runtime.hpp"
 
-#include "catalog/group_definition.hpp"
+#include "catalog/warmup/group_definition.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "executor/cache/group_caches.hpp"
+#include "executor/cluster/pool_reports.hpp"
 #include "executor/host/access.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/databases.hpp"
 #include "executor/host/errors.hpp"
-#include "executor/host/lake/lake_feed.hpp"
-#include "executor/host/store/store.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/duties.hpp"
 #include "executor/runtime/locations.hpp"
 #include "executor/runtime/pool_reconciler.hpp"
-#include "executor/runtime/pool_reports.hpp"
 #include "executor/runtime/runtime_options.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/scheduler/scheduler.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/source/lake_feed.hpp"
+#include "executor/store/store.hpp"
 #include "executor/views/view_service.hpp"
 #include "executor/warmup/warm_up_service.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <numeric>
 #include <thread>
@@ -48,8 +48,8 @@ struct Runtime::Parts {
           cluster(MakeCluster()),
           services{*options.clock, scheduler, connections, databases,         store,
                    *cluster,       feed,      caches,      *options.settings, directory.Folder("lookup")},
-          pool_reporter(services), views(services), warm_up(services), lookups(services),
-          session_groups(options.groups) {}
+          pool_reporter(services.ForPools()), views(services.ForViews()), warm_up(services.ForWarmUp()),
+          lookups(services.ForLookups()), session_groups(options.groups) {}
 
     std::unique_ptr<ClusterMember> MakeCluster() {
         const bool is_worker = options.is_worker.value_or(!location.is_shared);

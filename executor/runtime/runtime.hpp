@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/host/service_context.hpp"
+#include "executor/runtime/service_context.hpp"
 
 #include <memory>
 #include <optional>

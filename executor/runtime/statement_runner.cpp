@@ -1,18 +1,18 @@
 #include "executor/runtime/statement_runner.hpp"
 
 #include "analyzer/analyzer.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/host_table_resolver.hpp"
-#include "executor/host/store/store.hpp"
+#include "common/overloaded.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/scheduler/clock.hpp"
-#include "executor/views/host_query_binder.hpp"
+#include "executor/source/host_table_resolver.hpp"
+#include "executor/store/store.hpp"
+#include "executor/views/plan/host_query_binder.hpp"
 #include "executor/views/view_service.hpp"
 #include "executor/warmup/host_lake_inventory.hpp"
 #include "executor/warmup/warm_up_service.hpp"
-#include "parser/diagnostics/overloaded.hpp"
 
 namespace stoker {
 
@@ -32,8 +32,8 @@ void CatchUp(Runtime &runtime, const ast::Statement &statement, const std::stop_
 Plan AnalyzeAgainst(const CatalogSnapshot &catalog, const ast::Statement &statement, const ServiceContext &services,
                     const StatementContext &context) {
     HostTableResolver tables(services.connections, services.databases, services.feed, context.session, context.stop);
-    HostQueryBinder queries(services, context.stop);
-    HostLakeInventory lakes(services, context.stop);
+    HostQueryBinder queries(services.ForViews(), context.stop);
+    HostLakeInventory lakes(services.ForWarmUp(), context.stop);
     const Environment environment{tables, queries, lakes};
     return Analyze(statement, {catalog, context.session, environment, services.clock.Now(), statement.explain});
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parser/diagnostics/time.hpp"
+#include "common/time.hpp"
 
 #include <functional>
 #include <memory>

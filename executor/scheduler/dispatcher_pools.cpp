@@ -1,7 +1,7 @@
 // The Dispatcher's pools: their limits and their status. dispatcher.cpp has the life of a task.
 
+#include "common/sql_text.hpp"
 #include "executor/scheduler/dispatcher.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <fmt/format.h>
 

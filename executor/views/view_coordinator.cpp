@@ -1,11 +1,11 @@
 #include "executor/views/view_coordinator.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "catalog/view_graph.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/store/store.hpp"
-#include "executor/views/view_query.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "catalog/views/view_graph.hpp"
+#include "common/sql_text.hpp"
+#include "executor/cluster/cluster.hpp"
+#include "executor/store/store.hpp"
+#include "executor/views/plan/view_query.hpp"
 
 namespace stoker {
 
@@ -27,7 +27,7 @@ bool UsesLake(const ViewDefinition &view) {
 
 } // namespace
 
-ViewCoordinator::ViewCoordinator(const ServiceContext &services) : services(services) {
+ViewCoordinator::ViewCoordinator(const ViewServices &services) : services(services) {
     views.catalog = std::make_shared<CatalogSnapshot>();
     services.cluster.OnDutiesChanged([this] {
         const std::scoped_lock lock(mutex);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "executor/host/lake/lake_feed.hpp"
 #include "executor/scheduler/clock.hpp"
-#include "executor/views/group_commit.hpp"
-#include "executor/views/refresh_policy.hpp"
+#include "executor/source/lake_feed.hpp"
+#include "executor/views/control/refresh_policy.hpp"
+#include "executor/views/refresh/group_commit.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -14,7 +14,7 @@ namespace stoker {
 //! sets a timer or answers a request. Thread-safe. It runs no SQL under its lock.
 class ViewCoordinator {
 public:
-    explicit ViewCoordinator(const ServiceContext &services);
+    explicit ViewCoordinator(const ViewServices &services);
 
     // Events: view_coordinator.cpp
     void Reconcile(const CatalogSnapshot &after);
@@ -96,7 +96,7 @@ private:
     void Abandon(TrackedView &view, std::string reason);
     [[nodiscard]] std::string WhyAbandoned(int64_t view_id) const;
 
-    const ServiceContext services;
+    const ViewServices services;
     GroupCommit group_commit{services};
     std::mutex mutex;
     TrackedViews views;

@@ -1,11 +1,11 @@
 #include "catalog/catalog_snapshot.hpp"
-#include "catalog/view_graph.hpp"
-#include "executor/host/cluster.hpp"
+#include "catalog/views/view_graph.hpp"
+#include "common/sql_text.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/databases.hpp"
-#include "executor/host/lake/lake_attachment.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/source/ducklake/lake_attachment.hpp"
 #include "executor/views/view_coordinator.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/main/attached_database.hpp>

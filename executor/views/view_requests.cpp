@@ -1,5 +1,5 @@
 #include "catalog/catalog_snapshot.hpp"
-#include "executor/host/cluster.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/views/view_coordinator.hpp"
 
 namespace stoker {

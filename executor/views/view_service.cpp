@@ -1,13 +1,13 @@
 #include "executor/views/view_service.hpp"
 
-#include "catalog/view_graph.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/databases.hpp"
+#include "catalog/views/view_graph.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/statement_context.hpp"
-#include "executor/host/store/store.hpp"
-#include "executor/views/view_changes.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/store/store.hpp"
+#include "executor/views/ddl/view_changes.hpp"
+#include "executor/views/plan/view_query.hpp"
 #include "executor/views/view_coordinator.hpp"
-#include "executor/views/view_query.hpp"
 #include "executor/views/view_statements.hpp"
 
 namespace stoker {
@@ -63,13 +63,13 @@ std::unordered_map<int64_t, NodesReport> RemoteReports(Cluster &cluster, const s
 } // namespace
 
 struct ViewService::Parts {
-    explicit Parts(const ServiceContext &services) : services(services), coordinator(services) {}
+    explicit Parts(const ViewServices &services) : services(services), coordinator(services) {}
 
-    const ServiceContext services;
+    const ViewServices services;
     ViewCoordinator coordinator;
 };
 
-ViewService::ViewService(const ServiceContext &services) : parts(std::make_unique<Parts>(services)) {
+ViewService::ViewService(const ViewServices &services) : parts(std::make_unique<Parts>(services)) {
     services.cluster.OnReport(REQUEST_TOPIC, [parts = parts.get()](const NodeReport &report) {
         if (const ViewRequest request = report.body; parts->services.cluster.HoldsPool(request.pool)) {
             parts->services.scheduler.Housekeep("serve a request", [parts, request](const std::stop_token &stop) {

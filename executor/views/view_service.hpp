@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analyzer/view_steps.hpp"
-#include "executor/host/service_context.hpp"
-#include "executor/views/view_status.hpp"
+#include "analyzer/views/view_steps.hpp"
+#include "executor/views/control/view_status.hpp"
+#include "executor/views/view_services.hpp"
 
 #include <memory>
 #include <stop_token>
@@ -16,7 +16,7 @@ struct StatementContext;
 //! Keeps materialized views fresh. Thread-safe.
 class ViewService {
 public:
-    explicit ViewService(const ServiceContext &services);
+    explicit ViewService(const ViewServices &services);
     ~ViewService();
 
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);

@@ -1,14 +1,14 @@
 #include "executor/views/view_statements.hpp"
 
-#include "catalog/view_graph.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/databases.hpp"
+#include "catalog/views/view_graph.hpp"
+#include "common/overloaded.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/statement_context.hpp"
-#include "executor/host/store/store.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/store/store.hpp"
 #include "executor/views/view_coordinator.hpp"
-#include "parser/diagnostics/overloaded.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb/common/exception.hpp>
 
@@ -28,7 +28,7 @@ constexpr std::chrono::seconds UNDO_PATIENCE{5};
 class Inquiry {
 public:
     //! With `is_own`, this process answers whoever holds the pool.
-    Inquiry(const ServiceContext &services, ViewCoordinator &coordinator, const Views &views, RequestKind kind,
+    Inquiry(const ViewServices &services, ViewCoordinator &coordinator, const Views &views, RequestKind kind,
             bool is_own = false, bool force = false)
         : services(services), coordinator(coordinator), views(views), answers(views.size()) {
         static std::atomic<uint64_t> last_serial{0};
@@ -132,7 +132,7 @@ private:
         }
     }
 
-    const ServiceContext &services;
+    const ViewServices &services;
     ViewCoordinator &coordinator;
     const Views views;
     std::vector<ViewRequest> requests;
@@ -141,7 +141,7 @@ private:
 
 class StepRunner {
 public:
-    StepRunner(StatementContext &statement, const ServiceContext &services, ViewCoordinator &coordinator)
+    StepRunner(StatementContext &statement, const ViewServices &services, ViewCoordinator &coordinator)
         : statement(statement), services(services), coordinator(coordinator), catalog(services.store.Current()) {}
 
     void operator()(const FinishViewChange &step) {
@@ -245,14 +245,14 @@ private:
     }
 
     StatementContext &statement;
-    const ServiceContext &services;
+    const ViewServices &services;
     ViewCoordinator &coordinator;
     const Store::Snapshot catalog;
 };
 
 } // namespace
 
-void SyncLakesOf(const Views &views, const ServiceContext &services, ViewCoordinator &coordinator,
+void SyncLakesOf(const Views &views, const ViewServices &services, ViewCoordinator &coordinator,
                  const std::stop_token &stop) {
     std::set<std::string_view> lakes;
     for (const auto *view : views) {
@@ -268,12 +268,12 @@ void SyncLakesOf(const Views &views, const ServiceContext &services, ViewCoordin
     coordinator.LakesChanged();
 }
 
-void RunViewStep(const ViewStep &step, StatementContext &statement, const ServiceContext &services,
+void RunViewStep(const ViewStep &step, StatementContext &statement, const ViewServices &services,
                  ViewCoordinator &coordinator) {
     std::visit(StepRunner(statement, services, coordinator), step);
 }
 
-void ServeRemoteRequest(const ViewRequest &request, const ServiceContext &services, ViewCoordinator &coordinator,
+void ServeRemoteRequest(const ViewRequest &request, const ViewServices &services, ViewCoordinator &coordinator,
                         const std::stop_token &stop) {
     if (services.store.Current()->version < request.catalog_version) {
         services.store.Reload(stop);

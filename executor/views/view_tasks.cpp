@@ -1,15 +1,15 @@
 #include "catalog/catalog_snapshot.hpp"
-#include "catalog/view_graph.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/databases.hpp"
+#include "catalog/views/view_graph.hpp"
+#include "common/sql_error.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/errors.hpp"
-#include "executor/host/store/store.hpp"
-#include "executor/views/run_state_table.hpp"
-#include "executor/views/view_changes.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/store/store.hpp"
+#include "executor/views/ddl/view_changes.hpp"
+#include "executor/views/plan/view_query.hpp"
+#include "executor/views/refresh/run_state_table.hpp"
 #include "executor/views/view_coordinator.hpp"
-#include "executor/views/view_query.hpp"
 #include "executor/views/view_statements.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 
 namespace stoker {
 
@@ -39,7 +39,7 @@ bool IsServedBy(const ParkedRequest &parked, const Attempt &attempt) {
 }
 
 //! All of one database. A view whose state is missing gets one that fails its next refresh with the reason.
-std::vector<RunState> ReadStates(const ServiceContext &services, const Views &views, const std::stop_token &stop) {
+std::vector<RunState> ReadStates(const ViewServices &services, const Views &views, const std::stop_token &stop) {
     const auto storage = services.databases.Locate(views.front()->Storage());
     if (!storage) {
         throw SqlError("database {} is not attached", views.front()->Storage().database);
@@ -60,7 +60,7 @@ std::vector<RunState> ReadStates(const ServiceContext &services, const Views &vi
     return states;
 }
 
-void CatchUpWithStore(const ServiceContext &services, const std::stop_token &stop) {
+void CatchUpWithStore(const ViewServices &services, const std::stop_token &stop) {
     try {
         if (services.cluster.IsShared()) {
             services.store.Reload(stop);

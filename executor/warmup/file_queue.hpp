@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/cache/file_key.hpp"
-#include "executor/host/lake/lake_state.hpp"
+#include "executor/source/lake_state.hpp"
 
 #include <array>
 #include <map>

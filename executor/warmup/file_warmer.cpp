@@ -4,9 +4,9 @@
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cached_file.hpp"
 #include "executor/cache/download_threads.hpp"
+#include "executor/cache/files/remote_file.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/waiting.hpp"
-#include "executor/warmup/remote_file.hpp"
 
 #include <duckdb.hpp>
 #include <duckdb/main/client_context_file_opener.hpp>

@@ -1,9 +1,9 @@
 #include "executor/warmup/host_lake_inventory.hpp"
 
 #include "executor/cache/block_cache.hpp"
+#include "executor/cache/files/remote_file.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/warmup/lake_files.hpp"
-#include "executor/warmup/remote_file.hpp"
 
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/binder.hpp>
@@ -12,7 +12,7 @@
 
 namespace stoker {
 
-HostLakeInventory::HostLakeInventory(const ServiceContext &services, std::stop_token stop)
+HostLakeInventory::HostLakeInventory(const WarmUpServices &services, std::stop_token stop)
     : services(services), stop(std::move(stop)) {}
 
 const std::vector<AttachedLake> &HostLakeInventory::Lakes() {

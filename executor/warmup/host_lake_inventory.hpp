@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analyzer/lake_inventory.hpp"
-#include "executor/host/lake/lake_state.hpp"
-#include "executor/host/service_context.hpp"
+#include "analyzer/warmup/lake_inventory.hpp"
+#include "executor/source/lake_state.hpp"
+#include "executor/warmup/warm_up_services.hpp"
 
 #include <stop_token>
 
@@ -11,7 +11,7 @@ namespace stoker {
 //! Make one for each statement. It reads no lake until it is asked.
 class HostLakeInventory final : public LakeInventory {
 public:
-    explicit HostLakeInventory(const ServiceContext &services, std::stop_token stop = {});
+    explicit HostLakeInventory(const WarmUpServices &services, std::stop_token stop = {});
 
     const std::vector<AttachedLake> &Lakes() override;
     TableSize SizeOf(const AttachedLake &lake, TableId table, const std::vector<PartitionChoice> &partitions) override;
@@ -21,7 +21,7 @@ public:
 private:
     [[nodiscard]] const LakeTable &FilesOf(const AttachedLake &lake, TableId table) const;
 
-    const ServiceContext services;
+    const WarmUpServices services;
     const std::stop_token stop;
     LakeStates states;
     std::optional<std::vector<AttachedLake>> lakes;

@@ -2,9 +2,9 @@
 
 #include "catalog/catalog_snapshot.hpp"
 #include "executor/cache/group_caches.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/store/store.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/waiting.hpp"
+#include "executor/store/store.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -39,7 +39,7 @@ std::vector<FileKey> Interleave(const std::vector<std::vector<FileKey>> &ranking
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileKey, path, size_bytes)
 
-HotFiles::HotFiles(const ServiceContext &services)
+HotFiles::HotFiles(const WarmUpServices &services)
     : services(services), answering(services.scheduler, "hot_files", [this](const auto &stop) { Answer(stop); }) {
     services.cluster.OnReport(QUESTION_TOPIC, [this](const NodeReport &report) {
         const std::scoped_lock lock(mutex);

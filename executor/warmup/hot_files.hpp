@@ -1,9 +1,9 @@
 #pragma once
 
-#include "catalog/job_definition.hpp"
+#include "catalog/warmup/job_definition.hpp"
 #include "executor/cache/file_key.hpp"
-#include "executor/host/service_context.hpp"
 #include "executor/warmup/chore.hpp"
+#include "executor/warmup/warm_up_services.hpp"
 
 #include <map>
 #include <set>
@@ -13,7 +13,7 @@ namespace stoker {
 //! Finds what is hottest in a job's source group, whose caches may be on other machines. Thread-safe.
 class HotFiles {
 public:
-    explicit HotFiles(const ServiceContext &services);
+    explicit HotFiles(const WarmUpServices &services);
 
     //! Hottest first. It asks the source's live processes, and waits some seconds at most for their answers.
     std::vector<FileKey> Of(const JobDefinition &job, const std::stop_token &stop);
@@ -27,7 +27,7 @@ private:
     std::vector<Ranking> AskOthers(const JobDefinition &job, const std::stop_token &stop);
     void Answer(const std::stop_token &stop);
 
-    const ServiceContext services;
+    const WarmUpServices services;
     std::atomic<int64_t> last_question{0};
     std::mutex mutex;
     //! The latest question, by job key and then node.

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "executor/cache/bandwidth_limit.hpp"
-#include "executor/host/service_context.hpp"
 #include "executor/scheduler/scheduler.hpp"
 #include "executor/warmup/file_queue.hpp"
 #include "executor/warmup/job_progress.hpp"
 #include "executor/warmup/lake_files.hpp"
+#include "executor/warmup/warm_up_services.hpp"
 
 #include <memory>
 #include <mutex>
@@ -35,7 +35,7 @@ private:
 class JobRun : public std::enable_shared_from_this<JobRun> {
 public:
     struct Setup {
-        ServiceContext services;
+        WarmUpServices services;
         ProgressBoard &board;
         std::shared_ptr<const JobDefinition> job;
         //! The job's target, or the standby of that target.

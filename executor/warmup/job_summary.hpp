@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/host/lake/lake_state.hpp"
+#include "executor/source/lake_state.hpp"
 #include "executor/warmup/progress_board.hpp"
 
 namespace stoker {

@@ -1,12 +1,12 @@
 #include "executor/warmup/job_watcher.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "executor/host/cluster.hpp"
+#include "common/sql_error.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/statement_context.hpp"
-#include "executor/host/store/store.hpp"
+#include "executor/store/store.hpp"
 #include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/local_jobs.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 
 #include <boost/scope/scope_exit.hpp>
 
@@ -150,7 +150,7 @@ void CheckEnd(int64_t id, const JobEnd &end) {
 
 } // namespace
 
-JobWatcher::JobWatcher(const ServiceContext &services, ProgressBoard &board, LocalJobs &local_jobs)
+JobWatcher::JobWatcher(const WarmUpServices &services, ProgressBoard &board, LocalJobs &local_jobs)
     : services(services), board(board), local_jobs(local_jobs),
       concluding(services.scheduler, "conclude_warm_up", [this](const auto &stop) { Conclude(stop); }),
       answering(services.scheduler, "answer_waits", [this](const auto &stop) { AnswerOthersWaits(stop); }) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "executor/host/service_context.hpp"
 #include "executor/warmup/chore.hpp"
+#include "executor/warmup/warm_up_services.hpp"
 
 #include <map>
 
@@ -14,7 +14,7 @@ struct StatementContext;
 //! Watches jobs across all nodes: for WAIT WARM UP JOB, and to record the end of one-time jobs. Thread-safe.
 class JobWatcher {
 public:
-    JobWatcher(const ServiceContext &services, ProgressBoard &board, LocalJobs &local_jobs);
+    JobWatcher(const WarmUpServices &services, ProgressBoard &board, LocalJobs &local_jobs);
 
     //! For one job, or all that are live. Throws a SqlError as soon as it is clear that one will not become warm.
     void Wait(std::optional<int64_t> id, StatementContext &statement);
@@ -25,7 +25,7 @@ private:
     void Conclude(const std::stop_token &stop);
     void AnswerOthersWaits(const std::stop_token &stop);
 
-    const ServiceContext services;
+    const WarmUpServices services;
     ProgressBoard &board;
     LocalJobs &local_jobs;
     std::atomic<uint64_t> last_wait{0};

@@ -1,6 +1,6 @@
 #include "executor/warmup/lake_files.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "catalog/job_scope.hpp"
+#include "catalog/warmup/job_scope.hpp"
 #include "executor/cache/file_key.hpp"
-#include "executor/host/lake/lake_feed.hpp"
+#include "executor/source/lake_feed.hpp"
 
 #include <functional>
 

@@ -1,9 +1,9 @@
 #include "executor/warmup/load_run.hpp"
 
 #include "executor/cache/block_cache.hpp"
+#include "executor/cache/files/remote_file.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/settings.hpp"
-#include "executor/warmup/remote_file.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

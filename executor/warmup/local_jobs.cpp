@@ -2,8 +2,8 @@
 
 #include "catalog/catalog_snapshot.hpp"
 #include "executor/cache/group_caches.hpp"
-#include "executor/host/cluster.hpp"
-#include "executor/host/store/store.hpp"
+#include "executor/cluster/cluster.hpp"
+#include "executor/store/store.hpp"
 #include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/load_run.hpp"
 #include "executor/warmup/pass_run.hpp"
@@ -25,7 +25,7 @@ std::shared_ptr<JobRun> NewRun(JobRun::Setup setup, HotFiles &hot_files) {
 
 } // namespace
 
-LocalJobs::LocalJobs(const ServiceContext &services, ProgressBoard &board, std::function<void()> after_review)
+LocalJobs::LocalJobs(const WarmUpServices &services, ProgressBoard &board, std::function<void()> after_review)
     : services(services), board(board), after_review(std::move(after_review)), hot_files(services),
       reviewing(services.scheduler, "review_warm_up", [this](const auto &stop) { Review(stop); }) {
     services.cluster.OnDutiesChanged([this] { reviewing.Request(); });

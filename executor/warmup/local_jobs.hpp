@@ -14,7 +14,7 @@ struct CatalogSnapshot;
 class LocalJobs {
 public:
     //! `after_review` must be quick.
-    LocalJobs(const ServiceContext &services, ProgressBoard &board, std::function<void()> after_review);
+    LocalJobs(const WarmUpServices &services, ProgressBoard &board, std::function<void()> after_review);
 
     //! Quick. An ended job stops at once; a new one starts at the next review.
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);
@@ -39,7 +39,7 @@ private:
     void MarkReplacedFiles(const LakeStates &states);
     void HastenIf(const std::function<bool(const JobRun &)> &is_meant, const std::stop_token &stop);
 
-    const ServiceContext services;
+    const WarmUpServices services;
     ProgressBoard &board;
     const std::function<void()> after_review;
     HotFiles hot_files;

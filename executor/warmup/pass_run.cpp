@@ -1,10 +1,10 @@
 #include "executor/warmup/pass_run.hpp"
 
+#include "common/units.hpp"
 #include "executor/cache/block_cache.hpp"
+#include "executor/cache/files/remote_file.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/warmup/hot_files.hpp"
-#include "executor/warmup/remote_file.hpp"
-#include "parser/diagnostics/units.hpp"
 
 #include <fmt/format.h>
 

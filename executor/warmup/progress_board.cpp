@@ -1,7 +1,7 @@
 #include "executor/warmup/progress_board.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "executor/host/cluster.hpp"
+#include "executor/cluster/cluster.hpp"
 
 namespace stoker {
 namespace {

@@ -1,19 +1,19 @@
 #include "executor/warmup/warm_up_service.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
+#include "common/overloaded.hpp"
+#include "common/sql_error.hpp"
+#include "executor/cache/files/remote_file.hpp"
 #include "executor/cache/group_caches.hpp"
-#include "executor/host/cluster.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/statement_context.hpp"
-#include "executor/host/store/store.hpp"
 #include "executor/host/waiting.hpp"
+#include "executor/store/store.hpp"
 #include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/job_watcher.hpp"
 #include "executor/warmup/local_jobs.hpp"
-#include "executor/warmup/remote_file.hpp"
 #include "executor/warmup/select_warmer.hpp"
-#include "parser/diagnostics/overloaded.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 
 namespace stoker {
 namespace {
@@ -43,7 +43,7 @@ GroupStatus StatusOf(const std::shared_ptr<const GroupDefinition> &group, const 
 } // namespace
 
 struct WarmUpService::Parts {
-    explicit Parts(const ServiceContext &services)
+    explicit Parts(const WarmUpServices &services)
         : services(services), board(services.cluster), jobs(services, board, [this] { watcher.ConcludeJobs(); }),
           watcher(services, board, jobs) {}
 
@@ -100,13 +100,13 @@ struct WarmUpService::Parts {
         return cached_bytes;
     }
 
-    const ServiceContext services;
+    const WarmUpServices services;
     ProgressBoard board;
     LocalJobs jobs;
     JobWatcher watcher;
 };
 
-WarmUpService::WarmUpService(const ServiceContext &services) : parts(std::make_unique<Parts>(services)) {}
+WarmUpService::WarmUpService(const WarmUpServices &services) : parts(std::make_unique<Parts>(services)) {}
 
 WarmUpService::~WarmUpService() = default;
 
@@ -123,7 +123,7 @@ void WarmUpService::Run(const WarmUpStep &step, StatementContext &statement) {
 }
 
 WarmUpStatus WarmUpService::Status(const std::stop_token &stop) const {
-    const ServiceContext &services = parts->services;
+    const WarmUpServices &services = parts->services;
     const auto catalog = services.store.Current();
     const LakeStates lakes = services.feed.States();
     ClusterProgress cluster = parts->board.Read(std::nullopt, *catalog, stop);
@@ -161,7 +161,7 @@ void WarmUpService::CatchUp(const std::stop_token &stop) {
 }
 
 std::vector<CachedTableStatus> WarmUpService::CachedTables(const std::stop_token &stop) const {
-    const ServiceContext &services = parts->services;
+    const WarmUpServices &services = parts->services;
     std::map<std::string, std::shared_ptr<const LakeState>> by_alias;
     for (const auto &[id, lake] : services.feed.Sync(stop)) {
         by_alias[lake->alias] = lake;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analyzer/warm_up_steps.hpp"
-#include "executor/host/service_context.hpp"
+#include "analyzer/warmup/warm_up_steps.hpp"
+#include "executor/warmup/warm_up_services.hpp"
 #include "executor/warmup/warm_up_status.hpp"
 
 #include <memory>
@@ -15,7 +15,7 @@ struct StatementContext;
 //! Keeps the caches of the groups that this process serves as their jobs ask. Thread-safe.
 class WarmUpService {
 public:
-    explicit WarmUpService(const ServiceContext &services);
+    explicit WarmUpService(const WarmUpServices &services);
     ~WarmUpService();
 
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/group_definition.hpp"
-#include "catalog/job_definition.hpp"
+#include "catalog/warmup/group_definition.hpp"
+#include "catalog/warmup/job_definition.hpp"
 
 #include <array>
 #include <functional>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/time.hpp"
+#include "common/sql_error.hpp"
+#include "common/time.hpp"
 
 #include <cstdint>
 #include <optional>

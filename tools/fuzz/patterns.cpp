@@ -1,6 +1,6 @@
-#include "catalog/table_filter.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "catalog/warmup/table_filter.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "parser/escapes.hpp"
 #include "tools/fuzz/check.hpp"
 

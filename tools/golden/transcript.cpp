@@ -1,6 +1,6 @@
 #include "tools/golden/transcript.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 #include "tests/support/temporary_directory.hpp"
 #include "tests/support/test_options.hpp"
 #include "tools/golden/result_text.hpp"

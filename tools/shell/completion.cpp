@@ -1,6 +1,6 @@
 #include "tools/shell/completion.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 #include "parser/parser.hpp"
 #include "parser/scanner.hpp"
 #include "tools/shell/dot_commands.hpp"

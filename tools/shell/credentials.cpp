@@ -1,6 +1,6 @@
 #include "tools/shell/credentials.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "tools/shell/dot_commands.hpp"
 
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "tools/shell/help.hpp"
 #include "tools/shell/terminal.hpp"
 

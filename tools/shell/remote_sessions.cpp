@@ -1,7 +1,7 @@
 #include "tools/shell/remote_sessions.hpp"
 
+#include "common/sql_text.hpp"
 #include "executor/host/connections.hpp"
-#include "parser/diagnostics/sql_text.hpp"
 
 #include <duckdb/main/connection_manager.hpp>
 

@@ -1,9 +1,9 @@
 #include "tools/shell/serve.hpp"
 
-#include "executor/host/lake/lake_feed.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/scheduler/scheduler.hpp"
+#include "executor/source/lake_feed.hpp"
 #include "tools/shell/signals.hpp"
 #include "tools/shell/terminal.hpp"
 

@@ -1,6 +1,6 @@
 #include "executor/lookup/index/space.hpp"
 
-#include "parser/diagnostics/units.hpp"
+#include "common/units.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "executor/lookup/planner/join_conditions.hpp"
 
-#include "parser/diagnostics/sql_error.hpp"
+#include "common/sql_error.hpp"
 
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>

@@ -1,6 +1,6 @@
 #include "executor/lookup/planner/join_rewrite.hpp"
 
-#include "analyzer/lookup_options.hpp"
+#include "analyzer/lookup/lookup_options.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/lookup/lookup_service.hpp"

@@ -1,12 +1,12 @@
 #include "executor/lookup/planner/lookup_table.hpp"
 
-#include "analyzer/lookup_options.hpp"
-#include "executor/host/databases.hpp"
-#include "executor/host/lake/lake_attachment.hpp"
+#include "analyzer/lookup/lookup_options.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/lookup/planner/lookup_session.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "executor/source/databases.hpp"
+#include "executor/source/ducklake/lake_attachment.hpp"
 #include "parser/scanner.hpp"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>

@@ -1,5 +1,6 @@
 #include "executor/plugin/http/http_server.hpp"
 
+#include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/plugin/http/metrics.hpp"
@@ -7,7 +8,6 @@
 #include "executor/plugin/http/status_json.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/warmup/warm_up_service.hpp"
-#include "parser/diagnostics/sql_error.hpp"
 
 #define CPPHTTPLIB_SEND_FLAGS MSG_NOSIGNAL
 #include <boost/scope/unique_fd.hpp>
@@ -140,8 +140,8 @@ void HttpServer::Parts::AddRoutes() {
     Route("/status.js", "text/javascript; charset=utf-8", [] { return std::string(STATUS_JS); });
     Route("/api/status", JSON, [this, stop] {
         const auto &services = runtime.Services();
-        const auto running = ReadQueue(services, stop, 0);
-        const auto history = ReadHistory(services, stop, RUNS_PER_POOL);
+        const auto running = ReadQueue(services.ForPools(), stop, 0);
+        const auto history = ReadHistory(services.ForPools(), stop, RUNS_PER_POOL);
         return Dump(PageJson(ReadStatus(runtime, stop), running, history));
     });
     Route("/api/warmup_event_driven_stats", JSON,

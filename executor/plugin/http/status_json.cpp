@@ -1,6 +1,6 @@
 #include "executor/plugin/http/status_json.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <algorithm>
 

@@ -15,7 +15,7 @@ StatusSnapshot ReadStatus(Runtime &runtime, const std::stop_token &stop) {
                           .node = services.cluster.NodeId(),
                           .not_ready = WhyNotReady(runtime),
                           .nodes = services.cluster.Nodes(stop),
-                          .pools = ReadPools(services, *runtime.Catalog(), stop),
+                          .pools = ReadPools(services.ForPools(), *runtime.Catalog(), stop),
                           .views = runtime.Views().Status(stop),
                           .warm_up = runtime.WarmUp().Status(stop),
                           .lookups = runtime.Lookups().Status()};

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "executor/cache/cache_stats.hpp"
-#include "executor/host/cluster.hpp"
+#include "executor/cluster/cluster.hpp"
+#include "executor/cluster/pool_reports.hpp"
 #include "executor/lookup/lookup_status.hpp"
-#include "executor/runtime/pool_reports.hpp"
-#include "executor/views/view_status.hpp"
+#include "executor/views/control/view_status.hpp"
 #include "executor/warmup/warm_up_status.hpp"
 
 namespace stoker {

@@ -1,6 +1,6 @@
 #include "tests/engine/support/test_lake.hpp"
 
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <fmt/format.h>
 

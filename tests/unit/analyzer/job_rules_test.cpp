@@ -1,4 +1,4 @@
-#include "analyzer/job_rules.hpp"
+#include "analyzer/warmup/job_rules.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 #include "analyzer/options.hpp"
-#include "parser/diagnostics/units.hpp"
+#include "common/units.hpp"
 #include "parser/quantity.hpp"
 
 #include <catch2/catch_test_macros.hpp>

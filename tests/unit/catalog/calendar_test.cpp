@@ -1,5 +1,5 @@
-#include "catalog/peak_hours.hpp"
-#include "catalog/schedule.hpp"
+#include "catalog/pools/peak_hours.hpp"
+#include "catalog/views/schedule.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

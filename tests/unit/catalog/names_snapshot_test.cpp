@@ -1,6 +1,6 @@
 #include "catalog/names/names_snapshot.hpp"
-#include "parser/diagnostics/sql_error.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

@@ -1,4 +1,4 @@
-#include "catalog/persistent_map.hpp"
+#include "common/persistent_map.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

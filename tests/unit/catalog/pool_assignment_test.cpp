@@ -1,4 +1,4 @@
-#include "catalog/pool_assignment.hpp"
+#include "catalog/pools/pool_assignment.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_all.hpp>

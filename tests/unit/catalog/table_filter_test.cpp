@@ -1,5 +1,5 @@
-#include "catalog/table_filter.hpp"
-#include "parser/diagnostics/sql_error.hpp"
+#include "catalog/warmup/table_filter.hpp"
+#include "common/sql_error.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/names/names_cache.hpp"
-#include "parser/diagnostics/sql_text.hpp"
+#include "common/sql_text.hpp"
 
 #include <algorithm>
 #include <memory>

@@ -1,0 +1,86 @@
+#include "analyzer/views/view_analyzer.hpp"
+
+#include "analyzer/plan.hpp"
+#include "analyzer/views/view_rules.hpp"
+#include "catalog/views/view_graph.hpp"
+#include "common/overloaded.hpp"
+
+namespace stoker {
+
+namespace {
+
+void AnalyzeRefresh(const ast::RefreshView &refresh, const AnalysisContext &context, Plan &plan) {
+    const auto &view = RequireReadyView(refresh.name, context);
+    plan.Add(ViewStep(RequestRefresh{PresentName(view.table, context), refresh.force, true}));
+}
+
+void SetSwitch(const Views &views, ViewSwitch position, const std::string &action, Plan &plan) {
+    for (const auto *view : views) {
+        if (view->switch_state != position) {
+            auto switched = *view;
+            switched.switch_state = position;
+            plan.Add(Put(action, std::move(switched)));
+        }
+    }
+}
+
+void AnalyzeControl(const ast::ControlView &control, const AnalysisContext &context, Plan &plan) {
+    const auto *view = control.name ? &RequireReadyView(*control.name, context) : nullptr;
+    const auto name = view ? std::optional(PresentName(view->table, context)) : std::nullopt;
+    const auto views = [&] { return view ? Views{view} : AllViews(context.catalog); };
+    switch (control.command) {
+    case ast::ViewCommand::REFRESH:
+        plan.Add(ViewStep(RequestRefresh{name.value(), false, false}));
+        break;
+    case ast::ViewCommand::CANCEL:
+        plan.Add(ViewStep(CancelRefresh{name.value()}));
+        break;
+    case ast::ViewCommand::WAIT:
+        plan.Add(ViewStep(WaitForViews{name}));
+        break;
+    case ast::ViewCommand::STOP:
+        SetSwitch(views(), ViewSwitch::STOPPED, "stop", plan);
+        break;
+    case ast::ViewCommand::PAUSE:
+        SetSwitch(views(), ViewSwitch::PAUSED, "pause", plan);
+        break;
+    case ast::ViewCommand::START:
+        SetSwitch(views(), ViewSwitch::STARTED, "start", plan);
+        break;
+    }
+}
+
+} // namespace
+
+void Analyze(const ast::ViewStatement &statement, const AnalysisContext &context, Plan &plan) {
+    std::visit(Overloaded{
+                   [&](const ast::CreateView &create) { AnalyzeCreateView(create, context, plan); },
+                   [&](const ast::AlterViewRefresh &alter) { AnalyzeAlterRefresh(alter, context, plan); },
+                   [&](const ast::AlterViewQuery &alter) { AnalyzeAlterQuery(alter, context, plan); },
+                   [&](const ast::RenameView &rename) { AnalyzeRenameView(rename, context, plan); },
+                   [&](const ast::DropView &drop) { AnalyzeDropView(drop, context, plan); },
+                   [&](const ast::RefreshView &refresh) { AnalyzeRefresh(refresh, context, plan); },
+                   [&](const ast::ControlView &control) { AnalyzeControl(control, context, plan); },
+                   [&](const ast::ShowCreateView &show) {
+                       plan.Add(ReturnRow{{CreateViewSql(RequireView(show.name, context), context)}});
+                   },
+               },
+               statement);
+}
+
+std::vector<ResultColumn> ResultColumns(const ast::ViewStatement &statement) {
+    if (std::holds_alternative<ast::RefreshView>(statement)) {
+        return {{"outcome", "VARCHAR"}, {"written_rows", "BIGINT"}, {"duration_ms", "BIGINT"}};
+    }
+    if (std::holds_alternative<ast::ShowCreateView>(statement)) {
+        return {{"statement", "VARCHAR"}};
+    }
+    return {};
+}
+
+std::string ShowQuery(const ast::ShowViews &) {
+    return R"(SELECT database, schema, view, "trigger", pool, status, last_success_time, next_refresh_time, exception )"
+           "FROM system.main.view_refreshes ORDER BY database, schema, view";
+}
+
+} // namespace stoker

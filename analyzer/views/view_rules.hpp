@@ -1,0 +1,53 @@
+#pragma once
+
+#include "analyzer/environment.hpp"
+#include "catalog/views/view_definition.hpp"
+#include "parser/ast/view.hpp"
+
+namespace stoker {
+
+struct Plan;
+
+// What the statements on views have in common.
+
+//! Null if there is none. It also finds a view whose database is not attached, by the alias that it was created under.
+const ViewDefinition *FindView(const ast::QualifiedName &name, const AnalysisContext &context);
+//! Throws if there is none.
+const ViewDefinition &RequireView(const ast::QualifiedName &name, const AnalysisContext &context);
+//! Throws also while it is being created, renamed or dropped.
+const ViewDefinition &RequireReadyView(const ast::QualifiedName &name, const AnalysisContext &context);
+void RequireReady(const ViewDefinition &view, SourceSpan span, const AnalysisContext &context);
+
+ViewDefinition UnderPresentAliases(const ViewDefinition &view, const AnalysisContext &context);
+//! Under its database's present alias.
+TableRef PresentName(TableRef table, const AnalysisContext &context);
+//! Throws unless the table's database is attached, writable, and of a kind that can hold a view.
+void RequireWritable(const TableRef &table, SourceSpan span, const AnalysisContext &context);
+//! Throws if a view is being renamed away from the name, since it goes back there if that fails.
+void RequireNoRenameFrom(const TableRef &table, SourceSpan span, const AnalysisContext &context);
+//! Throws if a table or a view of any kind has the name.
+void RequireFreeName(const TableRef &table, SourceSpan span, const AnalysisContext &context);
+
+//! Gives the view this query, with the session's search path and time zone.
+void SetQuery(ViewDefinition &view, const ast::SqlText &query, const AnalysisContext &context);
+//! Binds the query, records its sources, and checks the trigger against them. `typed` is where the query stands in the
+//! statement, if it does. Returns a line for EXPLAIN.
+std::string BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSpan trigger_span,
+                        const AnalysisContext &context);
+void RequireNoCycle(const ViewDefinition &view, SourceSpan span, const AnalysisContext &context);
+
+//! Changes the parts that the clause names, but for APPEND.
+void ApplyRefreshClause(ViewDefinition &view, const ast::RefreshClause &clause, const AnalysisContext &context);
+//! Where the clause says ON COMMIT, or else REFRESH.
+SourceSpan TriggerSpan(const ast::RefreshClause &clause);
+
+void AnalyzeCreateView(const ast::CreateView &create, const AnalysisContext &context, Plan &plan);
+void AnalyzeAlterRefresh(const ast::AlterViewRefresh &alter, const AnalysisContext &context, Plan &plan);
+void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &context, Plan &plan);
+void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &context, Plan &plan);
+void AnalyzeDropView(const ast::DropView &drop, const AnalysisContext &context, Plan &plan);
+
+//! The statement that would create the view as it is now.
+std::string CreateViewSql(const ViewDefinition &view, const AnalysisContext &context);
+
+} // namespace stoker

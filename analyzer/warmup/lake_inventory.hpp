@@ -1,0 +1,52 @@
+#pragma once
+
+#include "catalog/names/names_snapshot.hpp"
+#include "catalog/warmup/job_definition.hpp"
+
+#include <set>
+
+namespace stoker {
+
+struct SessionInfo;
+
+struct AttachedLake {
+    std::string id;
+    std::string alias;
+    int64_t snapshot_id = 0;
+    NamesSnapshot names;
+};
+
+//! Of live data and delete files.
+struct TableSize {
+    uint64_t files = 0;
+    uint64_t bytes = 0;
+    //! What a cache would have to hold: local files need no room.
+    uint64_t bytes_to_cache = 0;
+};
+
+//! The values that a table's files have, by folded partition key.
+using PartitionValues = std::map<std::string, std::set<std::optional<std::string>>>;
+
+struct ScanMistake {
+    std::string message;
+    //! Within the query.
+    size_t offset = 0;
+};
+
+//! The attached lakes as one statement sees them: at one version, which has every commit made before it.
+class LakeInventory {
+public:
+    virtual ~LakeInventory() = default;
+
+    //! In order of alias. The other calls take these lakes and their tables.
+    virtual const std::vector<AttachedLake> &Lakes() = 0;
+    //! Of the files that are in any of `partitions`.
+    virtual TableSize SizeOf(const AttachedLake &lake, TableId table,
+                             const std::vector<PartitionChoice> &partitions) = 0;
+    virtual PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) = 0;
+    //! Binds one SELECT of a lake's table as the session would, and runs nothing. Throws a failure that has no
+    //! position.
+    virtual std::optional<ScanMistake> CheckScan(const std::string &query, const SessionInfo &session) = 0;
+};
+
+} // namespace stoker

@@ -1,0 +1,121 @@
+#include "catalog/views/schedule.hpp"
+
+#include "common/units.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <xxhash.h>
+
+#include <stdexcept>
+
+namespace stoker {
+
+namespace {
+
+namespace chrono = std::chrono;
+
+constexpr chrono::year_month FIRST_MONTH = chrono::year(1970) / chrono::January;
+//! A Monday, so that weeks start on Mondays.
+constexpr chrono::sys_days FIRST_DAY = chrono::year(1969) / chrono::December / 29;
+
+int64_t FloorDivide(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
+int64_t MonthNumber(TimePoint time) {
+    const chrono::year_month_day date(chrono::floor<chrono::days>(time));
+    return (date.year() / date.month() - FIRST_MONTH).count();
+}
+
+TimePoint MonthStart(int64_t number) {
+    return chrono::sys_days((FIRST_MONTH + chrono::months(number)) / 1);
+}
+
+//! Periods lie end to end on a grid and are numbered along it. Each holds one slot, at its start plus the offset.
+int64_t PeriodNumber(const CalendarSpan &period, TimePoint time) {
+    if (period.months > 0) {
+        return FloorDivide(MonthNumber(time), period.months);
+    }
+    return FloorDivide(chrono::floor<chrono::seconds>(time - FIRST_DAY).count(), period.seconds);
+}
+
+TimePoint SlotOf(const Schedule &schedule, int64_t number) {
+    const auto &period = schedule.period;
+    return schedule.offset.AddTo(period.months > 0 ? MonthStart(number * period.months)
+                                                   : FIRST_DAY + chrono::seconds(number * period.seconds));
+}
+
+int64_t LatestSlotNumber(const Schedule &schedule, TimePoint time) {
+    const auto number = PeriodNumber(schedule.period, time);
+    return SlotOf(schedule, number) <= time ? number : number - 1;
+}
+
+} // namespace
+
+chrono::seconds CalendarSpan::Shortest() const {
+    return chrono::days(months / 12 * 365 + months % 12 * 28) + chrono::seconds(seconds);
+}
+
+chrono::seconds CalendarSpan::Longest() const {
+    return chrono::days(months / 12 * 366 + months % 12 * 31) + chrono::seconds(seconds);
+}
+
+TimePoint CalendarSpan::AddTo(TimePoint time) const {
+    const auto month = MonthNumber(time);
+    return MonthStart(month + months) + (time - MonthStart(month)) + chrono::seconds(seconds);
+}
+
+std::string CalendarSpan::ToSql() const {
+    return FormatSpan(months, chrono::seconds(seconds));
+}
+
+TimePoint Schedule::Next(TimePoint last) const {
+    return kind == Kind::AFTER ? period.AddTo(last) : SlotOf(*this, LatestSlotNumber(*this, last) + 1);
+}
+
+TimePoint Schedule::Randomized(TimePoint slot, uint64_t seed) const {
+    const auto spread = chrono::milliseconds(randomize.Shortest());
+    const auto ticks = slot.time_since_epoch().count();
+    const auto draw = XXH3_64bits_withSeed(&ticks, sizeof(ticks), seed) % static_cast<uint64_t>(spread.count() + 1);
+    return slot + chrono::milliseconds(draw) - spread / 2;
+}
+
+std::string Schedule::ToSql() const {
+    auto sql = fmt::format("{} {}", kind == Kind::EVERY ? "EVERY" : "AFTER", period.ToSql());
+    if (!offset.IsZero()) {
+        sql += " OFFSET " + offset.ToSql();
+    }
+    if (!randomize.IsZero()) {
+        sql += " RANDOMIZE FOR " + randomize.ToSql();
+    }
+    return sql;
+}
+
+void to_json(nlohmann::json &json, const CalendarSpan &span) {
+    json = {{"months", span.months}, {"seconds", span.seconds}};
+}
+
+void from_json(const nlohmann::json &json, CalendarSpan &span) {
+    json.at("months").get_to(span.months);
+    json.at("seconds").get_to(span.seconds);
+}
+
+void to_json(nlohmann::json &json, const Schedule &schedule) {
+    json = {{schedule.kind == Schedule::Kind::EVERY ? "every" : "after", schedule.period},
+            {"offset", schedule.offset},
+            {"randomize", schedule.randomize}};
+}
+
+void from_json(const nlohmann::json &json, Schedule &schedule) {
+    const bool is_every = json.contains("every");
+    schedule.kind = is_every ? Schedule::Kind::EVERY : Schedule::Kind::AFTER;
+    json.at(is_every ? "every" : "after").get_to(schedule.period);
+    json.at("offset").get_to(schedule.offset);
+    json.at("randomize").get_to(schedule.randomize);
+    // A damaged store must not make us divide by zero.
+    if (schedule.period.months <= 0 && schedule.period.seconds <= 0) {
+        throw std::invalid_argument("a schedule's period is not positive");
+    }
+}
+
+} // namespace stoker

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "common/time.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <cstdint>
+#include <string>
+
+namespace stoker {
+
+//! A length of time in which months keep their varying length.
+struct CalendarSpan {
+    [[nodiscard]] bool IsZero() const { return months == 0 && seconds == 0; }
+    //! Its least and greatest length, wherever in the calendar it starts.
+    [[nodiscard]] std::chrono::seconds Shortest() const;
+    [[nodiscard]] std::chrono::seconds Longest() const;
+    //! Adds months, then seconds. A day that the month lacks overflows: January 31 plus one month is in March.
+    [[nodiscard]] TimePoint AddTo(TimePoint time) const;
+    //! `1 HOUR 30 MINUTE`
+    [[nodiscard]] std::string ToSql() const;
+    bool operator==(const CalendarSpan &) const = default;
+
+    int64_t months = 0;
+    int64_t seconds = 0;
+};
+
+//! When a view is due, on ClickHouse's calendar. All in UTC, and all pure.
+//! The analyzer ensures that the period is positive and that the offset is shorter.
+struct Schedule {
+    enum class Kind { EVERY, AFTER };
+
+    //! EVERY: the first slot later than `last`, the slot last served. AFTER: `last`, a refresh's end, plus the period.
+    [[nodiscard]] TimePoint Next(TimePoint last) const;
+    //! When to start for `slot`: up to half of `randomize` earlier or later. The same seed and slot give the same
+    //! answer in every process, so pass something that identifies the view.
+    [[nodiscard]] TimePoint Randomized(TimePoint slot, uint64_t seed) const;
+    //! `EVERY 1 DAY OFFSET 2 HOUR RANDOMIZE FOR 10 MINUTE`
+    [[nodiscard]] std::string ToSql() const;
+    bool operator==(const Schedule &) const = default;
+
+    Kind kind = Kind::EVERY;
+    CalendarSpan period;
+    CalendarSpan offset;
+    CalendarSpan randomize;
+};
+
+void to_json(nlohmann::json &json, const CalendarSpan &span);
+void from_json(const nlohmann::json &json, CalendarSpan &span);
+void to_json(nlohmann::json &json, const Schedule &schedule);
+void from_json(const nlohmann::json &json, Schedule &schedule);
+
+} // namespace stoker

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "catalog/table_ref.hpp"
+#include "catalog/views/schedule.hpp"
+#include "common/time.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stoker {
+
+struct ViewColumn {
+    std::string name;
+    //! As SQL. Empty means the query's type.
+    std::string type;
+
+    bool operator==(const ViewColumn &) const = default;
+};
+
+//! All that decides which rows a refresh produces.
+struct ViewQuery {
+    //! As the user typed it.
+    std::string text;
+    //! Empty means the query's own columns.
+    std::vector<ViewColumn> columns;
+    std::vector<std::string> order_by;
+    //! The schemas of the session that gave the query. Their `name` is empty.
+    std::vector<TableRef> search_path;
+    std::string time_zone;
+
+    bool operator==(const ViewQuery &) const = default;
+};
+
+struct RetryPolicy {
+    static constexpr int64_t UNLIMITED = -1;
+
+    [[nodiscard]] bool AllowsRetryAfter(int64_t failures) const { return retries == UNLIMITED || failures <= retries; }
+    //! Doubles with each failure, up to the cap.
+    [[nodiscard]] Duration BackoffAfter(int64_t failures) const;
+    bool operator==(const RetryPolicy &) const = default;
+
+    int64_t retries = 2;
+    std::chrono::milliseconds initial_backoff{100};
+    std::chrono::milliseconds max_backoff{60'000};
+};
+
+//! A view's definition and its table are in different databases, so no one transaction can change both. Every phase
+//! but READY says that the table has yet to follow, and any process can finish the change from the definition alone.
+enum class ViewPhase { CREATING, READY, RENAMING, DROPPING };
+
+//! PAUSED lets a running refresh finish, and STOPPED cancels it.
+enum class ViewSwitch { STARTED, PAUSED, STOPPED };
+
+struct ViewDefinition {
+    static constexpr std::string_view KIND = "view";
+
+    [[nodiscard]] std::string Key() const { return table.Key(); }
+    //! The table that a refresh writes.
+    [[nodiscard]] const TableRef &Storage() const { return target ? *target : table; }
+    //! True for a view that has no trigger but the refreshes of `depends_on`.
+    [[nodiscard]] bool FollowsParents() const { return !schedule && !on_commit && !depends_on.empty(); }
+    //! Whether both are one view, under one name, in the same change or in none. Work for one is then work for both.
+    [[nodiscard]] bool IsAtSameStep(const ViewDefinition &other) const;
+    bool operator==(const ViewDefinition &) const = default;
+
+    //! The view's name. With a `target` it is a plain view of that table; else it is the table itself.
+    TableRef table;
+    //! `TO table`
+    std::optional<TableRef> target;
+    //! Ties the definition to its run state. A rename keeps it, and a replacement has another.
+    int64_t id = 0;
+    ViewQuery query;
+    //! The tables and plain views that the query read when it was given.
+    std::vector<TableRef> sources;
+    std::optional<std::string> comment;
+
+    //! At most one of these two is set.
+    std::optional<Schedule> schedule;
+    bool on_commit = false;
+    std::vector<TableRef> depends_on;
+    bool append = false;
+    bool start_empty = false;
+    RetryPolicy retry;
+
+    //! As the pool's definition spells it.
+    std::string pool;
+    uint32_t slots = 1;
+    int32_t priority = 0;
+
+    ViewSwitch switch_state = ViewSwitch::STARTED;
+    ViewPhase phase = ViewPhase::READY;
+    //! While CREATING: whether it may take the place of a view's table.
+    bool or_replace = false;
+    //! What is being replaced or renamed. It comes back if the change fails.
+    std::shared_ptr<const ViewDefinition> previous;
+};
+
+//! `EVERY 1 HOUR`, `ON COMMIT`, or nothing.
+std::string TriggerSql(const ViewDefinition &view);
+std::string Describe(const ViewDefinition &view);
+
+void to_json(nlohmann::json &json, const ViewDefinition &view);
+void from_json(const nlohmann::json &json, ViewDefinition &view);
+
+} // namespace stoker

@@ -1,0 +1,51 @@
+#include "executor/host/compat/table_function_call.hpp"
+
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
+#include <duckdb/execution/execution_context.hpp>
+#include <duckdb/parallel/thread_context.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
+
+#include <numeric>
+
+namespace stoker {
+
+std::vector<std::vector<duckdb::Value>> CallTableFunction(duckdb::ClientContext &context, const std::string &name,
+                                                          duckdb::vector<duckdb::Value> arguments) {
+    auto function = duckdb::Catalog::GetSystemCatalog(context)
+                        .GetEntry<duckdb::TableFunctionCatalogEntry>(context, DEFAULT_SCHEMA, name)
+                        .functions.GetFunctionByOffset(0);
+    duckdb::named_parameter_map_t named;
+    duckdb::vector<duckdb::LogicalType> types;
+    duckdb::vector<std::string> names;
+    const duckdb::TableFunctionRef reference;
+    duckdb::TableFunctionBindInput bind(arguments, named, types, names, function.function_info.get(), nullptr, function,
+                                        reference);
+    const auto bound = function.bind(context, bind, types, names);
+
+    duckdb::vector<duckdb::column_t> columns(types.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    duckdb::TableFunctionInitInput init(bound.get(), columns, {}, nullptr);
+    duckdb::ThreadContext thread(context);
+    duckdb::ExecutionContext execution(context, thread, nullptr);
+    const auto global = function.init_global ? function.init_global(context, init) : nullptr;
+    const auto local = function.init_local ? function.init_local(execution, init, global.get()) : nullptr;
+
+    duckdb::TableFunctionInput input(bound.get(), local.get(), global.get());
+    duckdb::DataChunk chunk;
+    chunk.Initialize(context, types);
+    std::vector<std::vector<duckdb::Value>> rows;
+    do {
+        chunk.Reset();
+        function.function(context, input, chunk);
+        for (duckdb::idx_t index = 0; index < chunk.size(); index++) {
+            auto &row = rows.emplace_back();
+            for (const auto &column : chunk.data) {
+                row.push_back(column.GetValue(index));
+            }
+        }
+    } while (chunk.size() > 0);
+    return rows;
+}
+
+} // namespace stoker

@@ -1,0 +1,136 @@
+#include "executor/plugin/system_table.hpp"
+
+#include "executor/plugin/plugin.hpp"
+#include "executor/plugin/threaded_call.hpp"
+#include "executor/plugin/user_error.hpp"
+#include "executor/runtime/runtime.hpp"
+
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/parsed_data/create_view_info.hpp>
+#include <duckdb/parser/parser.hpp>
+
+namespace stoker {
+
+namespace {
+
+struct SystemFunction final : duckdb::TableFunctionInfo {
+    std::vector<SystemColumn> columns;
+    SystemReader read;
+    WithoutDefinitions without_definitions = WithoutDefinitions::FAIL;
+};
+
+struct BoundScan final : duckdb::TableFunctionData {
+    //! The system catalog owns it.
+    const SystemFunction *function = nullptr;
+    std::vector<duckdb::Value> arguments;
+};
+
+struct ScanState final : duckdb::GlobalTableFunctionState {
+    std::shared_ptr<Runtime> runtime;
+    SystemRows rows;
+    size_t next_row = 0;
+    std::optional<ThreadedCall> call;
+};
+
+duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext &, duckdb::TableFunctionBindInput &input,
+                                              duckdb::vector<duckdb::LogicalType> &types,
+                                              duckdb::vector<std::string> &names) {
+    auto bound = duckdb::make_uniq<BoundScan>();
+    bound->function = &input.info->Cast<SystemFunction>();
+    bound->arguments = input.inputs;
+    for (const auto &column : bound->function->columns) {
+        names.push_back(column.name);
+        types.push_back(column.type);
+    }
+    return bound;
+}
+
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Prepare(duckdb::ClientContext &,
+                                                             duckdb::TableFunctionInitInput &) {
+    return duckdb::make_uniq<ScanState>();
+}
+
+SystemRows Read(const BoundScan &bound, Runtime &runtime, const std::stop_token &stop) {
+    try {
+        runtime.SyncCatalog(stop);
+    } catch (const std::exception &) {
+        // An outage is when statuses matter most, so the last known definitions will do. No rows at all would mislead.
+        if (!runtime.IsLoaded() && bound.function->without_definitions == WithoutDefinitions::FAIL) {
+            throw;
+        }
+    }
+    return bound.function->read({runtime, stop, bound.arguments});
+}
+
+void Scan(duckdb::ClientContext &context, duckdb::TableFunctionInput &input, duckdb::DataChunk &output) {
+    const auto &bound = input.bind_data->Cast<BoundScan>();
+    auto &state = input.global_state->Cast<ScanState>();
+    try {
+        if (!state.call) {
+            state.runtime = RuntimeOf(context);
+            state.call.emplace(state.runtime->Stopping(), [&state, bound](const std::stop_token &stop) {
+                state.rows = Read(bound, *state.runtime, stop);
+            });
+        }
+        if (!state.call->Await(context, input)) {
+            return;
+        }
+        duckdb::idx_t count = 0;
+        for (; count < STANDARD_VECTOR_SIZE && state.next_row < state.rows.size(); count++) {
+            const auto &row = state.rows[state.next_row++];
+            for (duckdb::idx_t column = 0; column < output.ColumnCount(); column++) {
+                output.SetValue(column, count, row.at(column));
+            }
+        }
+        output.SetCardinality(count);
+    } catch (const std::exception &error) {
+        ThrowForUser(error);
+    }
+}
+
+} // namespace
+
+void RegisterSystemFunction(duckdb::ExtensionLoader &loader, const std::string &function,
+                            const duckdb::vector<duckdb::LogicalType> &arguments, std::vector<SystemColumn> columns,
+                            SystemReader read, WithoutDefinitions without_definitions) {
+    auto info = duckdb::make_shared_ptr<SystemFunction>();
+    info->columns = std::move(columns);
+    info->read = std::move(read);
+    info->without_definitions = without_definitions;
+    duckdb::TableFunction table_function(function, arguments, Scan, Bind, Prepare);
+    table_function.function_info = std::move(info);
+    loader.RegisterFunction(std::move(table_function));
+}
+
+void RegisterSystemTable(duckdb::ExtensionLoader &loader, const std::string &name, std::vector<SystemColumn> columns,
+                         SystemReader read, WithoutDefinitions without_definitions) {
+    duckdb::CreateViewInfo view(SYSTEM_CATALOG, DEFAULT_SCHEMA, name);
+    for (const auto &column : columns) {
+        view.names.push_back(column.name);
+        view.types.push_back(column.type);
+    }
+    const auto function = "stoker_" + name;
+    RegisterSystemFunction(loader, function, {}, std::move(columns), std::move(read), without_definitions);
+    view.query = duckdb::CreateViewInfo::ParseSelect("SELECT * FROM system.main." + function + "()");
+    view.internal = true;
+    view.temporary = true;
+    auto &database = loader.GetDatabaseInstance();
+    duckdb::Catalog::GetSystemCatalog(database).CreateView(duckdb::CatalogTransaction::GetSystemTransaction(database),
+                                                           view);
+}
+
+duckdb::Value TimeOrNull(const std::optional<TimePoint> &time) {
+    return time ? duckdb::Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(time->time_since_epoch().count()))
+                : duckdb::Value(duckdb::LogicalType::TIMESTAMP_TZ);
+}
+
+duckdb::Value MillisecondsOrNull(const std::optional<Duration> &duration) {
+    return IntegerOrNull(duration ? std::optional(*duration / std::chrono::milliseconds(1)) : std::nullopt);
+}
+
+duckdb::Value TextOrNull(const std::string &text) {
+    return text.empty() ? duckdb::Value(duckdb::LogicalType::VARCHAR) : duckdb::Value(text);
+}
+
+} // namespace stoker

@@ -1,0 +1,57 @@
+#include "executor/source/databases.hpp"
+
+#include "common/sql_text.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/source/ducklake/lake_attachment.hpp"
+#include "executor/source/lake_feed.hpp"
+
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/database_manager.hpp>
+
+namespace stoker {
+
+Databases::Databases(Connections &connections, LakeFeed &feed, std::string home_alias)
+    : connections(connections), feed(feed), home_alias(std::move(home_alias)) {}
+
+std::optional<DatabaseInfo> Databases::Find(const std::string &database_id) const {
+    std::optional<std::string> alias;
+    if (const auto lake_id = LakeIdIn(database_id); !lake_id.empty()) {
+        alias = feed.AliasOf(std::string(lake_id));
+    } else {
+        alias = database_id == HOME_DATABASE_ID ? home_alias : database_id.substr(AliasDatabaseId("").size());
+    }
+    auto database = alias ? FindByAlias(*alias) : std::nullopt;
+    // The alias may since have gone to a database of another kind.
+    return database && database->id == database_id ? database : std::nullopt;
+}
+
+std::optional<DatabaseInfo> Databases::FindByAlias(const std::string &alias) const {
+    const auto attached = duckdb::DatabaseManager::Get(connections.Database()).GetDatabase(alias);
+    if (!attached || attached->IsSystem()) {
+        return std::nullopt;
+    }
+    DatabaseInfo database{{}, attached->GetName(), attached->GetCatalog().GetCatalogType(), attached->IsReadOnly()};
+    if (IsPinnedLake(*attached)) {
+        database.type = "ducklake snapshot";
+    }
+    if (!database.IsLake()) {
+        database.id = EqualsIgnoringCase(alias, home_alias) ? std::string(HOME_DATABASE_ID) : AliasDatabaseId(alias);
+    } else if (const auto lake_id = feed.LakeIdOf(alias)) {
+        database.id = LakeDatabaseId(*lake_id);
+    } else {
+        return std::nullopt;
+    }
+    return database;
+}
+
+std::optional<TableRef> Databases::Locate(TableRef table) const {
+    const auto database = Find(table.database_id);
+    if (!database) {
+        return std::nullopt;
+    }
+    table.database = database->alias;
+    return table;
+}
+
+} // namespace stoker

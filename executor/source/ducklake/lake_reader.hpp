@@ -1,0 +1,26 @@
+#pragma once
+
+#include "executor/host/connections.hpp"
+#include "executor/source/ducklake/lake_reading.hpp"
+
+namespace stoker {
+
+struct LakeCursor;
+
+//! For reading. DuckDB cannot interrupt a wait for PostgreSQL, so the server is told not to keep it waiting for a lock.
+class MetadataTransaction : public Transaction {
+public:
+    MetadataTransaction(BackgroundConnection &connection, const LakeMetadata &metadata);
+};
+
+//! The idle poll: whether the cursor's snapshot is still there, and still the newest.
+bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor);
+
+//! Reads what has changed since the cursor, in one transaction. It reads the whole lake if told to, or if the commits
+//! do not lead on from the cursor.
+LakeReading ReadLake(BackgroundConnection &connection, const LakeCursor &cursor, bool whole);
+
+//! The UUID of the lake's first schema. Nothing if that schema has been dropped, and its last snapshot expired.
+std::optional<std::string> ReadLakeId(BackgroundConnection &connection, const LakeMetadata &metadata);
+
+} // namespace stoker

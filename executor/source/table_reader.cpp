@@ -1,0 +1,177 @@
+#include "executor/source/table_reader.hpp"
+
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/common/multi_file/multi_file_function.hpp>
+#include <duckdb/execution/execution_context.hpp>
+#include <duckdb/parallel/thread_context.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+
+#include <algorithm>
+
+namespace stoker {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::idx_t;
+using duckdb::MultiFileReader;
+using duckdb::Value;
+
+Value OptionOf(const duckdb::OpenFileInfo &file, const std::string &name) {
+    const auto &options = file.extended_info->options;
+    const auto found = options.find(name);
+    return found == options.end() ? Value() : found->second;
+}
+
+//! Opens files and maps their columns as DuckLake does, but applies no deletes and needs no place in its list.
+class AllRowsReader final : public MultiFileReader {
+public:
+    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files)
+        : lake_reader(lake_reader), lake_files(lake_files) {}
+
+    using MultiFileReader::CreateMapping;
+    using MultiFileReader::CreateReader;
+
+    duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(ClientContext &context,
+                                                            duckdb::GlobalTableFunctionState &state,
+                                                            const duckdb::OpenFileInfo &file, idx_t place,
+                                                            const duckdb::MultiFileBindData &bind_data) override {
+        return lake_reader.CreateReader(context, state, file, place, bind_data);
+    }
+
+    duckdb::ReaderInitializeType CreateMapping(ClientContext &context, duckdb::MultiFileReaderData &reader_data,
+                                               const duckdb::vector<duckdb::MultiFileColumnDefinition> &columns,
+                                               const duckdb::vector<duckdb::ColumnIndex> &column_ids,
+                                               duckdb::optional_ptr<duckdb::TableFilterSet> filters,
+                                               duckdb::MultiFileList &,
+                                               const duckdb::MultiFileReaderBindData &bind_data,
+                                               const duckdb::virtual_column_map_t &virtual_columns) override {
+        return lake_reader.CreateMapping(context, reader_data, columns, column_ids, filters, lake_files, bind_data,
+                                         virtual_columns);
+    }
+
+private:
+    MultiFileReader &lake_reader;
+    duckdb::MultiFileList &lake_files;
+};
+
+//! Stands in for a data file, so that DuckLake hands over its deletes without the file being opened.
+class UnopenedFile final : public duckdb::BaseFileReader {
+public:
+    using BaseFileReader::BaseFileReader;
+
+    bool TryInitializeScan(ClientContext &, duckdb::GlobalTableFunctionState &,
+                           duckdb::LocalTableFunctionState &) override {
+        return false;
+    }
+    duckdb::AsyncResult Scan(ClientContext &, duckdb::GlobalTableFunctionState &, duckdb::LocalTableFunctionState &,
+                             duckdb::DataChunk &) override {
+        return duckdb::SourceResultType::FINISHED;
+    }
+    std::string GetReaderType() const override { return "unopened file"; }
+};
+
+} // namespace
+
+bool ListedFile::IsInlined() const {
+    return !OptionOf(info, "inlined_data").IsNull();
+}
+
+uint64_t ListedFile::SizeBytes() const {
+    return IsInlined() ? 0 : OptionOf(info, "file_size").GetValue<uint64_t>();
+}
+
+std::string ListedFile::Identity() const {
+    // A file that was added from outside can be added again, or rewritten in between.
+    auto identity = info.path;
+    for (const auto *name : {"file_size", "row_id_start", "snapshot_id", "mapping_id"}) {
+        identity += '\0' + OptionOf(info, name).ToString();
+    }
+    return identity;
+}
+
+TableReader::TableReader(ClientContext &context, duckdb::TableCatalogEntry &table)
+    : check_stop([&context] {
+          if (context.IsInterrupted()) {
+              throw duckdb::InterruptException();
+          }
+      }),
+      context(context),
+      function(table.GetScanFunction(context, bind_data, {duckdb::CatalogType::TABLE_ENTRY, table.name})),
+      lake_files(BindData().file_list), lake_reader(std::move(BindData().multi_file_reader)) {
+    BindData().multi_file_reader = duckdb::make_uniq<AllRowsReader>(*lake_reader, *lake_files);
+}
+
+duckdb::MultiFileBindData &TableReader::BindData() {
+    return bind_data->Cast<duckdb::MultiFileBindData>();
+}
+
+std::vector<ListedFile> TableReader::ListFiles() {
+    std::vector<ListedFile> files;
+    for (const auto &file : lake_files->Files()) {
+        files.push_back({file});
+    }
+    return files;
+}
+
+void TableReader::VisitDeleted(size_t place, uint32_t row_count, const std::function<void(uint32_t)> &visit) {
+    check_stop();
+    const auto file = duckdb::make_shared_ptr<UnopenedFile>(duckdb::OpenFileInfo());
+    file->file_list_idx = place;
+    duckdb::MultiFileReaderData reader_data(duckdb::shared_ptr<duckdb::BaseFileReader>{file});
+    duckdb::MultiFileGlobalState state(*lake_files);
+    lake_reader->InitializeReader(reader_data, BindData(), {}, {}, nullptr, context, state);
+    if (!file->deletion_filter) {
+        return;
+    }
+    for (idx_t first = 0; first < row_count; first += STANDARD_VECTOR_SIZE) {
+        const auto count = std::min<idx_t>(STANDARD_VECTOR_SIZE, row_count - first);
+        duckdb::SelectionVector live;
+        const auto live_count = file->deletion_filter->Filter(static_cast<duckdb::row_t>(first), count, live);
+        for (idx_t i = 0, next_live = 0; i < count && live_count < count; i++) {
+            if (next_live < live_count && live.get_index(next_live) == i) {
+                next_live++;
+            } else {
+                visit(first + i);
+            }
+        }
+    }
+}
+
+void TableReader::Scan(const ListedFile &file, Columns columns, const Consume &consume, std::optional<RowRange> range) {
+    duckdb::TableFilterSet filters;
+    if (range) {
+        const auto bound = [&](duckdb::ExpressionType comparison, uint32_t row) {
+            filters.PushFilter(duckdb::ColumnIndex(columns.size()),
+                               duckdb::make_uniq<duckdb::ConstantFilter>(comparison, Value::BIGINT(row)));
+        };
+        bound(duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO, range->first);
+        bound(duckdb::ExpressionType::COMPARE_LESSTHANOREQUALTO, range->second);
+        columns.push_back(MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+    }
+    duckdb::vector<duckdb::LogicalType> types;
+    for (const auto column : columns) {
+        types.push_back(duckdb::IsVirtualColumn(column) ? duckdb::LogicalType::BIGINT : BindData().types[column]);
+    }
+    BindData().file_list =
+        duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(duckdb::vector<duckdb::OpenFileInfo>{file.info});
+
+    duckdb::ThreadContext thread(context);
+    duckdb::ExecutionContext execution(context, thread, nullptr);
+    duckdb::TableFunctionInitInput init(bind_data.get(), columns, {}, range ? &filters : nullptr);
+    const auto global_state = function.init_global(context, init);
+    const auto local_state = function.init_local(execution, init, global_state.get());
+    duckdb::DataChunk chunk;
+    chunk.Initialize(context, types);
+    while (true) {
+        check_stop();
+        chunk.Reset();
+        duckdb::TableFunctionInput input(bind_data.get(), local_state.get(), global_state.get());
+        function.function(context, input, chunk);
+        if (chunk.size() == 0) {
+            return;
+        }
+        consume(chunk);
+    }
+}
+
+} // namespace stoker

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "executor/views/control/tracked_view.hpp"
+
+#include <unordered_map>
+
+namespace stoker {
+
+struct CatalogSnapshot;
+
+//! Every view, by its id.
+struct TrackedViews {
+    //! Null for a miss.
+    TrackedView *Find(int64_t id);
+    //! A definition in `catalog`.
+    TrackedView &Of(const ViewDefinition &view) { return by_id.at(view.id); }
+
+    std::shared_ptr<const CatalogSnapshot> catalog;
+    std::unordered_map<int64_t, TrackedView> by_id;
+};
+
+//! What a view's schedule or DEPENDS ON asks for.
+struct Turn {
+    //! When to start. Nothing if that is not yet known, or never.
+    std::optional<TimePoint> time;
+    //! For EVERY, the slot that it will serve.
+    std::optional<TimePoint> slot;
+    //! A view in DEPENDS ON that must refresh first, or that is gone.
+    const TableRef *awaited = nullptr;
+    bool is_missing = false;
+
+    [[nodiscard]] bool HasCome(TimePoint now) const { return time && *time <= now && !awaited; }
+};
+
+// These decide, and start nothing. The view's run state must have been read.
+
+//! Corrects the last slot served for an altered schedule, and for a clock that has gone back.
+void AlignSchedule(TrackedView &view, TimePoint now);
+Turn NextTurn(TrackedViews &views, TrackedView &view, TimePoint now);
+//! The view's state once this turn has been taken, at `now`.
+RunState AfterTurn(TrackedViews &views, const TrackedView &view, const Turn &turn, TimePoint now);
+//! The state that a view created at `now` starts from.
+RunState FirstState(TrackedViews &views, const ViewDefinition &view, TimePoint now);
+
+//! A parent that is failing, or an ancestor that owes a refresh up to `horizon` which the view should see. An
+//! ancestor that has refreshed since the view fell due does not count, so a busy one cannot starve it.
+TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon);
+
+} // namespace stoker
