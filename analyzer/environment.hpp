@@ -3,6 +3,7 @@
 #include "catalog/table_ref.hpp"
 #include "common/time.hpp"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ struct SessionInfo {
     std::string time_zone;
     //! As the session named it, so it may be a virtual group.
     std::string compute_group;
+    //! The settings that change results, where they are not at their defaults.
+    std::map<std::string, std::string> settings;
 };
 
 struct DatabaseInfo {

@@ -47,6 +47,7 @@ infix: DOT | EQUALS | MINUS | SYMBOL | COLLATE;
 refreshPart
     : schedule
     | ON COMMIT
+    | MANUAL
     | RANDOMIZE FOR span
     | DEPENDS ON qualifiedName (COMMA qualifiedName)*
     | WITH EXECUTION POOL name poolOption*

@@ -13,7 +13,7 @@ constexpr size_t MAX_STATEMENT_BYTES = size_t{16} << 20U;
 //! One statement of ours, as `SplitScript` gives it. A final `;` is allowed.
 ast::Statement ParseStatement(std::string_view text);
 
-//! `EVERY span [OFFSET span]` or `AFTER span`, and never `OnCommit`.
+//! `EVERY span [OFFSET span]` or `AFTER span`, and no other trigger.
 ast::Trigger ParseSchedule(std::string_view text);
 
 //! For a statement that DuckDB has refused: the error to show instead, if its first words are a slip of ours.

@@ -75,6 +75,7 @@ struct Printer {
     }
     static std::string Text(const After &after) { return "AFTER " + Text(after.delay); }
     static std::string Text(const OnCommit &) { return "ON COMMIT"; }
+    static std::string Text(const Manual &) { return "MANUAL"; }
 
     static std::string Text(const PoolClause &pool) {
         return Text(pool.name) + (pool.slots ? " SLOTS " + pool.slots->text : "") +

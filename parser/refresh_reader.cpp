@@ -35,12 +35,14 @@ ast::RefreshClause ReadRefresh(const Reader &reader, SourceSpan keyword,
     SeenClauses seen;
     for (auto *part : parts) {
         seen.Add(reader.TokenOf(part->start));
-        if (part->schedule() || part->COMMIT()) {
+        if (part->schedule() || part->COMMIT() || part->MANUAL()) {
             if (refresh.trigger) {
-                throw SqlError(reader.SpanOf(part), "a view has one trigger: EVERY, AFTER or ON COMMIT. Keep one");
+                throw SqlError(reader.SpanOf(part),
+                               "a view has one trigger: EVERY, AFTER, ON COMMIT or MANUAL. Keep one");
             }
-            refresh.trigger =
-                part->COMMIT() ? ast::OnCommit{reader.SpanOf(part)} : ReadSchedule(reader, part->schedule());
+            refresh.trigger = part->COMMIT()   ? ast::OnCommit{reader.SpanOf(part)}
+                              : part->MANUAL() ? ast::Manual()
+                                               : ReadSchedule(reader, part->schedule());
         } else if (part->RANDOMIZE()) {
             refresh.randomize_for = ReadSpan(reader, part->span());
         } else if (part->DEPENDS()) {

@@ -40,7 +40,8 @@ std::optional<Schedule> AnalyzeAfter(const ast::After &after) {
 std::optional<Schedule> AnalyzeSchedule(const ast::Trigger &trigger) {
     return std::visit(Overloaded{[](const ast::Every &every) { return AnalyzeEvery(every); },
                                  [](const ast::After &after) { return AnalyzeAfter(after); },
-                                 [](const ast::OnCommit &) { return std::optional<Schedule>(); }},
+                                 [](const ast::OnCommit &) { return std::optional<Schedule>(); },
+                                 [](const ast::Manual &) { return std::optional<Schedule>(); }},
                       trigger);
 }
 

@@ -80,11 +80,18 @@ ViewDefinition Define(const ast::CreateView &create, const TableRef &table, cons
         view.append = create.refresh->append.has_value();
         ApplyRefreshClause(view, *create.refresh, context);
     }
-    if (create.populate && !view.schedule && view.depends_on.empty()) {
+    if (create.populate && !view.schedule && !view.is_manual && view.depends_on.empty()) {
         view.on_commit = true;
     }
     if (create.target) {
         view.target = AnalyzeTarget(*create.target, view, context);
+        // ClickHouse adds each insert's rows to the table, so a pasted statement must not empty it.
+        if (!create.refresh) {
+            throw SqlError(create.target->span,
+                           "each refresh would replace all the rows of {}. If that is meant, add REFRESH ON COMMIT or "
+                           "REFRESH MANUAL. To keep its rows, add APPEND to that clause",
+                           view.target->Display());
+        }
     }
     SetQuery(view, create.query, context);
     view.query.columns = AnalyzeColumns(create.columns);

@@ -17,7 +17,8 @@ void ApplyTrigger(ViewDefinition &view, const ast::RefreshClause &clause) {
     if (clause.trigger) {
         const auto randomize = view.schedule ? view.schedule->randomize : CalendarSpan{};
         view.schedule = AnalyzeSchedule(*clause.trigger);
-        view.on_commit = !view.schedule;
+        view.on_commit = std::holds_alternative<ast::OnCommit>(*clause.trigger);
+        view.is_manual = std::holds_alternative<ast::Manual>(*clause.trigger);
         if (view.schedule) {
             view.schedule->randomize = randomize;
         }

@@ -50,12 +50,12 @@ std::string TriggerSql(const ViewDefinition &view) {
     if (view.schedule) {
         return view.schedule->ToSql();
     }
-    return view.on_commit ? "ON COMMIT" : "";
+    return view.on_commit ? "ON COMMIT" : view.is_manual ? "MANUAL" : "";
 }
 
 std::string Describe(const ViewDefinition &view) {
     auto trigger = TriggerSql(view);
-    if (trigger.empty()) {
+    if (trigger.empty() || view.is_manual) {
         trigger = view.FollowsParents() ? "after its parents" : "on request";
     }
     auto text = fmt::format("materialized view {}: {} {} in pool {}", view.table.Display(),
@@ -85,6 +85,7 @@ void to_json(nlohmann::json &json, const ViewDefinition &view) {
             {"time_zone", view.query.time_zone},
             {"sources", view.sources},
             {"on_commit", view.on_commit},
+            {"manual", view.is_manual},
             {"depends_on", view.depends_on},
             {"append", view.append},
             {"start_empty", view.start_empty},
@@ -130,6 +131,8 @@ void from_json(const nlohmann::json &json, ViewDefinition &view) {
     ReadOptional(json, "target", view.target);
     ReadOptional(json, "comment", view.comment);
     ReadOptional(json, "schedule", view.schedule);
+    // Format 1 had no MANUAL, and took TO without a trigger for it.
+    view.is_manual = json.value("manual", view.target && !view.schedule && !view.on_commit && view.depends_on.empty());
     view.previous = json.contains("previous")
                         ? std::make_shared<const ViewDefinition>(json.at("previous").get<ViewDefinition>())
                         : nullptr;

@@ -62,7 +62,7 @@ struct ViewDefinition {
     //! The table that a refresh writes.
     [[nodiscard]] const TableRef &Storage() const { return target ? *target : table; }
     //! True for a view that has no trigger but the refreshes of `depends_on`.
-    [[nodiscard]] bool FollowsParents() const { return !schedule && !on_commit && !depends_on.empty(); }
+    [[nodiscard]] bool FollowsParents() const { return !schedule && !on_commit && !is_manual && !depends_on.empty(); }
     //! Whether both are one view, under one name, in the same change or in none. Work for one is then work for both.
     [[nodiscard]] bool IsAtSameStep(const ViewDefinition &other) const;
     bool operator==(const ViewDefinition &) const = default;
@@ -78,9 +78,10 @@ struct ViewDefinition {
     std::vector<TableRef> sources;
     std::optional<std::string> comment;
 
-    //! At most one of these two is set.
+    //! At most one of these three is set.
     std::optional<Schedule> schedule;
     bool on_commit = false;
+    bool is_manual = false;
     std::vector<TableRef> depends_on;
     bool append = false;
     bool start_empty = false;
@@ -99,7 +100,7 @@ struct ViewDefinition {
     std::shared_ptr<const ViewDefinition> previous;
 };
 
-//! `EVERY 1 HOUR`, `ON COMMIT`, or nothing.
+//! `EVERY 1 HOUR`, `ON COMMIT`, `MANUAL`, or nothing.
 std::string TriggerSql(const ViewDefinition &view);
 std::string Describe(const ViewDefinition &view);
 

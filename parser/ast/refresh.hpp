@@ -20,8 +20,12 @@ struct OnCommit {
     bool operator==(const OnCommit &) const = default;
 };
 
+struct Manual {
+    bool operator==(const Manual &) const = default;
+};
+
 //! Its spans are whole seconds. The calendar's own rules (no zero period, an offset below it) are not checked here.
-using Trigger = std::variant<Every, After, OnCommit>;
+using Trigger = std::variant<Every, After, OnCommit, Manual>;
 
 //! `WITH EXECUTION POOL name [SLOTS n] [PRIORITY n]`
 struct PoolClause {

@@ -9,7 +9,7 @@ SELECT view, parents FROM system.view_refreshes;
 -- The table stays the user's. Rows put there go at the next refresh.
 INSERT INTO totals VALUES ('mine', 0);
 REFRESH MATERIALIZED VIEW v;
-CREATE MATERIALIZED VIEW w TO totals AS SELECT 1 AS total;
+CREATE MATERIALIZED VIEW w REFRESH MANUAL TO totals AS SELECT 1 AS total;
 CREATE MATERIALIZED VIEW w TO totlas AS SELECT 1 AS total;
 CREATE MATERIALIZED VIEW w TO reader AS SELECT 1 AS tenfold;
 CREATE MATERIALIZED VIEW w REFRESH APPEND TO totals AS SELECT 1 AS totl;

@@ -20,6 +20,8 @@ std::string_view ToString(ViewActivity activity) {
         return "WaitingForDatabase";
     case ViewActivity::WAITING_FOR_WORKER:
         return "WaitingForWorker";
+    case ViewActivity::UNSCHEDULED:
+        return "Unscheduled";
     }
     return {};
 }

@@ -24,6 +24,8 @@ enum class ViewActivity {
     WAITING_FOR_DATABASE,
     //! No live worker holds its pool.
     WAITING_FOR_WORKER,
+    //! Its lake defines it, and this store does not.
+    UNSCHEDULED,
 };
 
 //! As ClickHouse spells it: `Scheduled`, `WaitingForDependencies`.

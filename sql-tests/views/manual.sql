@@ -1,0 +1,22 @@
+-- A MANUAL view refreshes only on request, and TO needs a REFRESH clause.
+CREATE TABLE src AS SELECT 1 AS n;
+CREATE TABLE dst AS SELECT 7 AS n;
+CREATE MATERIALIZED VIEW mv TO dst AS FROM src;
+FROM dst;
+CREATE MATERIALIZED VIEW mv REFRESH MANUAL TO dst AS FROM src;
+INSERT INTO src VALUES (2);
+FROM dst;
+SHOW CREATE MATERIALIZED VIEW mv;
+
+-- ALTER gives a view a trigger, and takes it away.
+ALTER MATERIALIZED VIEW mv REFRESH ON COMMIT;
+FROM dst;
+ALTER MATERIALIZED VIEW mv REFRESH MANUAL;
+INSERT INTO src VALUES (3);
+FROM dst;
+
+-- It does not follow the views in DEPENDS ON either.
+CREATE MATERIALIZED VIEW child REFRESH MANUAL DEPENDS ON mv AS SELECT count(*) AS n FROM dst;
+REFRESH MATERIALIZED VIEW mv;
+FROM child;
+SELECT view, trigger FROM system.view_refreshes ORDER BY view;
