@@ -51,6 +51,7 @@ void CatalogSnapshot::Apply(const CatalogChange &change) {
                        apply(views, view);
                    },
                    [&](const std::shared_ptr<const LookupIndexDefinition> &index) { apply(lookup_indexes, index); },
+                   [&](const std::shared_ptr<const LakeDefinition> &lake) { apply(lakes, lake); },
                    [&](const std::shared_ptr<const JobDefinition> &job) {
                        apply(jobs, job);
                        last_job_id = std::max(last_job_id, job ? job->id : 0);

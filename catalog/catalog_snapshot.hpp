@@ -16,6 +16,7 @@ struct GroupDefinition;
 struct ViewDefinition;
 struct JobDefinition;
 struct LookupIndexDefinition;
+struct LakeDefinition;
 struct TableRef;
 
 //! By each definition's Key().
@@ -28,7 +29,8 @@ struct CatalogChange {
     using OneOf = std::variant<std::shared_ptr<const Kinds>...>;
 
     std::string key;
-    OneOf<PoolDefinition, GroupDefinition, ViewDefinition, JobDefinition, LookupIndexDefinition> definition;
+    OneOf<PoolDefinition, GroupDefinition, ViewDefinition, JobDefinition, LookupIndexDefinition, LakeDefinition>
+        definition;
     //! For EXPLAIN, such as "create" or "cancel". The definition's own description follows it.
     std::string action;
     //! What an erase removes, for EXPLAIN.
@@ -68,6 +70,7 @@ struct CatalogSnapshot {
     Definitions<ViewDefinition> views;
     Definitions<JobDefinition> jobs;
     Definitions<LookupIndexDefinition> lookup_indexes;
+    Definitions<LakeDefinition> lakes;
     ViewLinks view_links;
     //! The highest id among the jobs. The newest job must never be erased, or its id would be given out again.
     int64_t last_job_id = 0;

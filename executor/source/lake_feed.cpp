@@ -255,6 +255,23 @@ std::shared_ptr<const LakeState> LakeFeed::Sync(const std::string &lake_id, cons
     return Find(lake_id);
 }
 
+std::optional<bool> LakeFeed::Contains(const std::string &lake_id, const LakePosition &position,
+                                       const std::stop_token &stop) {
+    const auto has_commit = [&](const LakeState &state) {
+        const auto *commit = state.commits.Find(position.snapshot_id);
+        return commit && commit->time == position.snapshot_time;
+    };
+    if (const auto known = Find(lake_id); known && has_commit(*known)) {
+        return true;
+    }
+    const auto state = Sync(lake_id, stop);
+    if (!state || !state->error.empty() || stop.stop_requested() ||
+        (position.snapshot_id < state->snapshot_id && !state->commits.Find(position.snapshot_id))) {
+        return std::nullopt;
+    }
+    return has_commit(*state);
+}
+
 void LakeFeed::Wake() {
     implementation->Wake();
 }

@@ -45,6 +45,11 @@ public:
     //! The same, without waiting for other lakes. Null if it is not attached, or has never been read.
     std::shared_ptr<const LakeState> Sync(const std::string &lake_id, const std::stop_token &stop);
 
+    //! Whether the lake that is attached here has made this commit, which another process saw. If not, that process
+    //! has a copy, or the lake was restored. Nothing if it cannot be told: the commit has expired, or the lake cannot
+    //! be read. It Syncs unless the commit is already known.
+    std::optional<bool> Contains(const std::string &lake_id, const LakePosition &position, const std::stop_token &stop);
+
     //! Says that this process may have committed to a lake. Never waits.
     void Wake();
 

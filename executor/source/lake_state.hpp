@@ -3,7 +3,6 @@
 #include "catalog/names/names_snapshot.hpp"
 #include "common/persistent_map.hpp"
 #include "common/time.hpp"
-#include "executor/source/ducklake/lake_metadata.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -89,16 +88,36 @@ struct LakeCommit {
     bool operator==(const LakeCommit &) const = default;
 };
 
+//! How the transactions of a lake's catalog hinder each other, beyond conflicts on one table.
+enum class LakeLocking {
+    NONE,
+    //! SQLite with a write-ahead log: any commit fails every other open transaction that goes on to write.
+    ONE_WRITER,
+    //! SQLite without one: an open reader also holds up every commit.
+    READERS_BLOCK_WRITER,
+};
+
+//! One commit, told apart from that of the same number in a copy or a restored lake.
+struct LakePosition {
+    SnapshotId snapshot_id = -1;
+    TimePoint snapshot_time;
+
+    bool operator==(const LakePosition &) const = default;
+};
+
 //! A lake at one snapshot. A consumer keeps the last one that it dealt with as its cursor, and Diffs `names`,
 //! `tables` and `commits` against the newest, at the cost of what changed. An empty LakeState is a valid cursor.
 struct LakeState {
     static constexpr size_t MAX_COMMITS = 10'000;
 
-    //! The lake's identity: the same under every alias and in every process. A recreated lake has another.
+    [[nodiscard]] LakePosition Position() const { return {snapshot_id, snapshot_time}; }
+
+    //! The lake's identity: the same under every alias, and in every process that shares the store.
+    //! A copy or a recreated lake has another.
     std::string id;
     //! The name that it is attached under. Of several, a writable one.
     std::string alias;
-    LakeMetadata metadata;
+    LakeLocking locking = LakeLocking::NONE;
     std::string data_path;
     bool encrypted = false;
     bool read_only = false;
@@ -109,6 +128,8 @@ struct LakeState {
     SnapshotId snapshot_id = -1;
     TimePoint snapshot_time;
     int64_t schema_version = 0;
+    //! No commit after this one created or dropped a macro. An upper bound, since history expires.
+    SnapshotId definitions_snapshot = 0;
 
     NamesSnapshot names;
     //! One for each name that is not a plain view.

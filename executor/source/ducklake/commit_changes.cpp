@@ -25,6 +25,7 @@ constexpr std::pair<std::string_view, bool TableChange::*> KINDS[] = {
 
 void AddChange(std::string_view entry, CommitChanges &changes) {
     const auto colon = entry.find(':');
+    changes.changed_macros |= entry.substr(0, colon).ends_with("_macro");
     TableId id = 0;
     if (colon == std::string_view::npos ||
         std::from_chars(entry.data() + colon + 1, entry.data() + entry.size(), id).ec != std::errc()) {
@@ -32,7 +33,7 @@ void AddChange(std::string_view entry, CommitChanges &changes) {
     }
     for (const auto &[kind, flag] : KINDS) {
         if (EqualsIgnoringCase(kind, entry.substr(0, colon))) {
-            changes[id].*flag = true;
+            changes.tables[id].*flag = true;
         }
     }
 }

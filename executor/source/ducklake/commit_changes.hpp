@@ -25,7 +25,11 @@ struct TableChange {
     [[nodiscard]] bool MayEndFiles() const { return deleted_files || compacted || flushed; }
 };
 
-using CommitChanges = std::map<TableId, TableChange>;
+struct CommitChanges {
+    std::map<TableId, TableChange> tables;
+    //! It created or dropped a macro.
+    bool changed_macros = false;
+};
 
 //! Reads DuckLake's `changes_made`, such as `created_table:"s"."a,b",inserted_into_table:7`.
 //! Creations and renames give no id there, so they are left out.

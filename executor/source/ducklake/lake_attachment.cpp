@@ -2,11 +2,11 @@
 
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/compat/lake_transaction.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/source/ducklake/lake_reader.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
-#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/database_manager.hpp>
 #include <xxhash.h>
@@ -26,45 +26,6 @@ std::string AttachOption(const duckdb::AttachedDatabase &database, std::string_v
     return {};
 }
 
-struct Candidate {
-    std::string name;
-    std::string type;
-};
-
-//! The databases that may hold the lake's metadata, likeliest first. DuckLake attaches it just before the lake,
-//! under a name that need not be the lake's: the alias may have changed, or a secret may have chosen the name.
-std::vector<Candidate> Candidates(duckdb::DatabaseInstance &instance, const LakeAttachment &lake) {
-    auto databases = duckdb::DatabaseManager::Get(instance).GetDatabases();
-    const auto usual_name = "__ducklake_metadata_" + lake.alias;
-    std::ranges::sort(databases, std::greater(), [&](const auto &database) {
-        return std::pair(database->GetName() == usual_name, database->oid);
-    });
-    std::vector<Candidate> candidates;
-    for (const auto &database : databases) {
-        auto type = database->GetCatalog().GetCatalogType();
-        if (lake.metadata_catalog.empty() ? database->oid < lake.oid && !database->IsSystem() && type != "ducklake"
-                                          : EqualsIgnoringCase(database->GetName(), lake.metadata_catalog)) {
-            candidates.push_back({database->GetName(), std::move(type)});
-        }
-    }
-    return candidates;
-}
-
-//! The default schema comes first.
-std::vector<std::string> SchemasWithLakes(BackgroundConnection &connection, const std::string &database) {
-    std::vector<std::string> names;
-    connection.WithContext([&](duckdb::ClientContext &context) {
-        auto &catalog = duckdb::Catalog::GetCatalog(context, database);
-        for (duckdb::SchemaCatalogEntry &schema : catalog.GetSchemas(context)) {
-            if (schema.GetEntry(catalog.GetCatalogTransaction(context), duckdb::CatalogType::TABLE_ENTRY,
-                                "ducklake_metadata")) {
-                names.insert(schema.name == catalog.GetDefaultSchema() ? names.begin() : names.end(), schema.name);
-            }
-        }
-    });
-    return names;
-}
-
 std::string StoredDataPath(BackgroundConnection &connection, const LakeMetadata &metadata) {
     const MetadataTransaction transaction(connection, metadata);
     const auto rows = connection.Query(metadata.Query(
@@ -73,31 +34,23 @@ std::string StoredDataPath(BackgroundConnection &connection, const LakeMetadata 
 }
 
 IdentifiedLake FindMetadata(BackgroundConnection &connection, const LakeAttachment &lake) {
-    std::optional<IdentifiedLake> likeliest;
-    for (const auto &[database, type] : Candidates(*connection.Native().context->db, lake)) {
-        const auto kind = type == "postgres" ? MetadataKind::POSTGRES
-                          : type == "sqlite" ? MetadataKind::SQLITE
-                                             : MetadataKind::DUCKDB;
-        auto schemas = SchemasWithLakes(connection, database);
-        std::erase_if(schemas, [&](const std::string &schema) {
-            return !lake.metadata_schema.empty() && !EqualsIgnoringCase(schema, lake.metadata_schema);
-        });
-        for (const auto &schema : schemas) {
-            IdentifiedLake found{{}, {kind, database, schema}, type == "duckdb"};
-            if (StoredDataPath(connection, found.metadata) == lake.data_path) {
-                return found;
-            }
-            likeliest = likeliest.value_or(found);
+    IdentifiedLake found;
+    connection.WithContext([&](duckdb::ClientContext &context) {
+        const auto databases = duckdb::DatabaseManager::Get(context).GetDatabases();
+        const auto attached =
+            std::ranges::find(databases, lake.oid, [](const auto &database) { return database->oid; });
+        if (attached == databases.end()) {
+            throw SqlError("the lake has been detached");
         }
-        // With OVERRIDE_DATA_PATH no stored path is the lake's.
-        if (likeliest && database == "__ducklake_metadata_" + lake.alias) {
-            break;
+        const LakeTransaction transaction(context, **attached);
+        found.metadata = transaction.Metadata();
+        found.is_private = duckdb::Catalog::GetCatalog(context, found.metadata.database).IsDuckCatalog();
+        if (found.metadata.kind == MetadataKind::SQLITE) {
+            const auto mode = transaction.Select("SELECT journal_mode FROM pragma_journal_mode")->GetValue(0, 0);
+            found.locking = mode.ToString() == "wal" ? LakeLocking::ONE_WRITER : LakeLocking::READERS_BLOCK_WRITER;
         }
-    }
-    if (!likeliest) {
-        throw SqlError("its metadata is not attached. Detach the lake and attach it again");
-    }
-    return *likeliest;
+    });
+    return found;
 }
 
 } // namespace
@@ -115,8 +68,7 @@ std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &databa
             const auto data_path = attached->tags.find("data_path");
             lakes.push_back({attached->oid, attached->GetName(),
                              data_path == attached->tags.end() ? "" : data_path->second, catalog.IsEncrypted(),
-                             attached->IsReadOnly(), AttachOption(*attached, "metadata_catalog"),
-                             AttachOption(*attached, "metadata_schema")});
+                             attached->IsReadOnly()});
         }
     }
     return lakes;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "executor/source/ducklake/lake_metadata.hpp"
+#include "executor/host/compat/lake_metadata.hpp"
+#include "executor/source/lake_state.hpp"
 
 #include <cstdint>
 #include <string>
@@ -23,9 +24,6 @@ struct LakeAttachment {
     std::string data_path;
     bool encrypted = false;
     bool read_only = false;
-    //! Empty if they were left to their defaults, or came from a secret.
-    std::string metadata_catalog;
-    std::string metadata_schema;
 };
 
 //! Attached at a fixed snapshot. It must not pass for the lake itself, whose rows are others.
@@ -37,6 +35,7 @@ std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &databa
 struct IdentifiedLake {
     std::string id;
     LakeMetadata metadata;
+    LakeLocking locking = LakeLocking::NONE;
     //! The metadata is a DuckDB database, which no other process can write while we have it open.
     bool is_private = false;
 };

@@ -49,8 +49,10 @@ private:
             if (commit.id != state.snapshot_id + 1) {
                 last_unseen_commit = commit.id - 1;
             }
+            state.definitions_snapshot =
+                commit.changes.changed_macros ? commit.id : std::max(state.definitions_snapshot, last_unseen_commit);
             LakeCommit summary{commit.time, commit.group, {}};
-            for (const auto &[id, change] : commit.changes) {
+            for (const auto &[id, change] : commit.changes.tables) {
                 if (change.IsLoad()) {
                     summary.loaded_tables.push_back(id);
                 }
@@ -104,7 +106,7 @@ private:
 
     void ApplyChanges() {
         for (const auto &commit : reading.commits) {
-            for (const auto &[id, change] : commit.changes) {
+            for (const auto &[id, change] : commit.changes.tables) {
                 auto *edit = Edit(id);
                 if (!edit) {
                     continue;
@@ -159,10 +161,10 @@ private:
         file.commit_time = commit->time;
         const auto previous = commit == reading.commits.begin() ? before.state.snapshot_id : commit[-1].id;
         if (previous + 1 == commit->id || row.dated == commit->id) {
-            const auto change = commit->changes.find(row.table);
+            const auto change = commit->changes.tables.find(row.table);
             file.writer_group = commit->group;
             file.is_compaction_output =
-                row.dated < commit->id || (change != commit->changes.end() && change->second.compacted);
+                row.dated < commit->id || (change != commit->changes.tables.end() && change->second.compacted);
         }
     }
 
@@ -213,6 +215,7 @@ LakeCursor Advance(LakeCursor cursor, const LakeReading &reading) {
         static std::atomic<uint64_t> last_epoch{0};
         cursor.state.epoch = ++last_epoch;
         cursor.state.snapshot_id = -1;
+        cursor.state.definitions_snapshot = 0;
         cursor.state.tables = {};
         cursor.state.commits = {};
         cursor.next_file_id = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/host/compat/lake_metadata.hpp"
 #include "executor/source/lake_state.hpp"
 
 namespace stoker {
@@ -9,6 +10,7 @@ struct LakeReading;
 //! A lake's state, with what the feed needs to read on from it.
 struct LakeCursor {
     LakeState state;
+    LakeMetadata metadata;
     FileId next_file_id = 0;
     //! Where each table's relative paths start.
     PersistentMap<TableId, std::string> directories;

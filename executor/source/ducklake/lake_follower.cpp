@@ -133,7 +133,7 @@ void LakeFollower::Run() {
     std::unique_lock lock(mutex);
     while (changed.wait(lock, retired.get_token(), [&] { return requested > answered; }) && !retired.stop_requested()) {
         const auto request = requested;
-        const bool polls_server = state && state->metadata.kind == MetadataKind::POSTGRES;
+        const bool polls_server = state && identity->metadata.kind == MetadataKind::POSTGRES;
         const auto patience = polls_server ? POLL_PATIENCE : READ_PATIENCE;
         deadline = SteadyClock::now() + (error.empty() ? patience : RETRY_PATIENCE);
         lock.unlock();
@@ -165,7 +165,8 @@ void LakeFollower::Read(BackgroundConnection &connection) {
         cursor.state.encrypted = lake.encrypted;
         cursor.state.read_only = lake.read_only;
         const std::lock_guard lock(mutex);
-        cursor.state.metadata = identity->metadata;
+        cursor.metadata = identity->metadata;
+        cursor.state.locking = identity->locking;
     }
     const bool reconcile = !names.Read() || SteadyClock::now() >= last_whole_read + RECONCILE_INTERVAL;
     if (IsCurrent(connection, cursor) && !reconcile) {

@@ -85,11 +85,11 @@ public:
     Reader(BackgroundConnection &connection, const LakeCursor &cursor) : connection(connection), cursor(cursor) {}
 
     LakeReading Read(bool whole) {
-        MetadataTransaction transaction(connection, cursor.state.metadata);
+        MetadataTransaction transaction(connection, cursor.metadata);
         ReadCommits();
         reading.is_whole |= whole;
         if (reading.is_whole) {
-            reading.lake_id = ReadLakeId(connection, cursor.state.metadata);
+            reading.lake_id = ReadLakeId(connection, cursor.metadata);
         }
         FetchNames();
         FetchFiles();
@@ -103,7 +103,7 @@ public:
 private:
     template <class... Arguments>
     Rows Fetch(std::string_view select, const Arguments &...arguments) {
-        return Select(connection, cursor.state.metadata, select, arguments...);
+        return Select(connection, cursor.metadata, select, arguments...);
     }
 
     //! The latest from `first` on, oldest first.
@@ -163,7 +163,7 @@ private:
     void DecodeNames() {
         // Expiry can delete a dropped table's rows before we read them, so the commits are asked too.
         for (const auto &commit : reading.commits) {
-            for (const auto &[id, change] : commit.changes) {
+            for (const auto &[id, change] : commit.changes.tables) {
                 if (change.dropped) {
                     reading.names.dropped.push_back(id);
                 }
@@ -191,7 +191,7 @@ private:
         // Their partition columns may have been renamed.
         std::set<TableId> altered;
         for (const auto &commit : reading.commits) {
-            for (const auto &[id, change] : commit.changes) {
+            for (const auto &[id, change] : commit.changes.tables) {
                 wrote_files |= change.inserted_files || change.MayEndFiles();
                 if (change.MayEndFiles()) {
                     reading.relisted_tables.insert(id);
@@ -288,7 +288,7 @@ MetadataTransaction::MetadataTransaction(BackgroundConnection &connection, const
 
 bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
     const auto &state = cursor.state;
-    const auto &metadata = state.metadata;
+    const auto &metadata = cursor.metadata;
     const auto select = fmt::format("SELECT snapshot_id, snapshot_time FROM {} WHERE snapshot_id >= {} LIMIT 2",
                                     metadata.Table("ducklake_snapshot"), state.snapshot_id);
     std::vector<std::vector<duckdb::Value>> rows;
@@ -301,8 +301,7 @@ bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
         // As statements, these would be most of an idle process's work.
         connection.WithContext([&](duckdb::ClientContext &context) {
             BoundLockWaits(context, metadata);
-            rows = CallTableFunction(context, metadata.kind == MetadataKind::SQLITE ? "sqlite_query" : "postgres_query",
-                                     {metadata.database, select});
+            rows = CallTableFunction(context, metadata.QueryFunction(), {metadata.database, select});
         });
     }
     return rows.size() == 1 && rows[0][0].GetValue<int64_t>() == state.snapshot_id &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/host/compat/lake_metadata.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/source/ducklake/lake_reading.hpp"
 

@@ -164,7 +164,7 @@ private:
     //! On SQLite any other commit to the lake fails an open transaction, so only the short swap may be inside ours.
     bool StageIfNeeded() {
         const auto lake = lakes.find(view.Storage().database_id);
-        if (lake == lakes.end() || !lake->second || lake->second->metadata.kind != MetadataKind::SQLITE) {
+        if (lake == lakes.end() || !lake->second || lake->second->locking == LakeLocking::NONE) {
             return false;
         }
         connection.Execute(fmt::format("CREATE OR REPLACE TEMP TABLE {} AS {}", STAGED_ROWS, query.select));

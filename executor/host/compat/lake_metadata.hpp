@@ -5,7 +5,7 @@
 
 namespace stoker {
 
-enum class MetadataKind { DUCKDB, SQLITE, POSTGRES };
+enum class MetadataKind { DUCKDB, SQLITE, POSTGRES, QUACK };
 
 //! Where a lake's metadata tables are, and how to read them quickly.
 struct LakeMetadata {
@@ -19,8 +19,9 @@ struct LakeMetadata {
 
     //! A DuckDB SELECT that has the catalog's own engine run `select`, which must be SQL that all three engines know.
     //! Naming the tables directly would fetch them whole. SQLite gives every column as text.
-    //! The rows are the newest, and may be ahead of any LakeState. Keep the transaction short.
     [[nodiscard]] std::string Query(std::string_view select) const;
+    //! The table function that Query calls, for any kind but DUCKDB.
+    [[nodiscard]] std::string QueryFunction() const;
 
     bool operator==(const LakeMetadata &) const = default;
 };

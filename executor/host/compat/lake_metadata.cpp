@@ -1,4 +1,4 @@
-#include "executor/source/ducklake/lake_metadata.hpp"
+#include "executor/host/compat/lake_metadata.hpp"
 
 #include "common/sql_text.hpp"
 
@@ -15,9 +15,14 @@ std::string LakeMetadata::Query(std::string_view select) const {
     if (kind == MetadataKind::DUCKDB) {
         return std::string(select);
     }
-    return fmt::format("SELECT * FROM system.main.{}_query({}, {})",
-                       kind == MetadataKind::SQLITE ? "sqlite" : "postgres", QuoteString(database),
+    return fmt::format("SELECT * FROM system.main.{}({}, {})", QueryFunction(), QuoteString(database),
                        QuoteString(select));
+}
+
+std::string LakeMetadata::QueryFunction() const {
+    return kind == MetadataKind::SQLITE     ? "sqlite_query"
+           : kind == MetadataKind::POSTGRES ? "postgres_query"
+                                            : "quack_query_by_name";
 }
 
 } // namespace stoker

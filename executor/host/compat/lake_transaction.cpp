@@ -1,0 +1,114 @@
+#include "executor/host/compat/lake_transaction.hpp"
+
+#include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
+
+#include <dlfcn.h>
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_search_path.hpp>
+#include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/main/database_manager.hpp>
+#include <duckdb/transaction/transaction.hpp>
+
+namespace stoker {
+
+namespace {
+
+//! Methods of DuckLakeTransaction, as functions of the object.
+struct Methods {
+    duckdb::Connection &(*get_connection)(duckdb::Transaction *);
+    LakeSnapshot (*get_snapshot)(duckdb::Transaction *);
+    bool (*changes_made)(duckdb::Transaction *);
+};
+
+template <class Function>
+void FindMethod(void *library, const char *symbol, Function &method) {
+    method = reinterpret_cast<Function>(library ? dlsym(library, symbol) : nullptr);
+    if (!method) {
+        throw SqlError("this build of DuckLake does not export {}. Use the one that DuckDB publishes", symbol);
+    }
+}
+
+//! A process can load DuckLake from several files, so they are those of the library that made this object.
+const Methods &MethodsOf(const duckdb::Transaction &transaction) {
+    static std::mutex mutex;
+    static std::map<const std::type_info *, Methods> by_type;
+    const std::scoped_lock lock(mutex);
+    const auto *type = &typeid(transaction);
+    if (const auto known = by_type.find(type); known != by_type.end()) {
+        return known->second;
+    }
+    Dl_info origin{};
+    void *library = dladdr(type, &origin) ? dlopen(origin.dli_fname, RTLD_NOW | RTLD_NOLOAD) : nullptr;
+    Methods methods{};
+    FindMethod(library, "_ZN6duckdb19DuckLakeTransaction13GetConnectionEv", methods.get_connection);
+    FindMethod(library, "_ZN6duckdb19DuckLakeTransaction11GetSnapshotEv", methods.get_snapshot);
+    FindMethod(library, "_ZNK6duckdb19DuckLakeTransaction11ChangesMadeEv", methods.changes_made);
+    return by_type[type] = methods;
+}
+
+duckdb::Transaction &TransactionOn(duckdb::ClientContext &context, duckdb::AttachedDatabase &lake) {
+    if (lake.GetCatalog().GetCatalogType() != "ducklake") {
+        throw SqlError("the database \"{}\" is not a lake", lake.GetName());
+    }
+    return duckdb::Transaction::Get(context, lake);
+}
+
+} // namespace
+
+LakeTransaction::LakeTransaction(duckdb::ClientContext &context, duckdb::AttachedDatabase &lake)
+    : transaction(&TransactionOn(context, lake)), connection(&MethodsOf(*transaction).get_connection(transaction)),
+      metadata(MetadataOf(*connection->context)) {}
+
+LakeTransaction::LakeTransaction(duckdb::ClientContext &context, const std::string &alias)
+    : LakeTransaction(context, duckdb::Catalog::GetCatalog(context, alias).GetAttached()) {}
+
+LakeSnapshot LakeTransaction::Snapshot() const {
+    return MethodsOf(*transaction).get_snapshot(transaction);
+}
+
+bool LakeTransaction::HasChanges() const {
+    return MethodsOf(*transaction).changes_made(transaction);
+}
+
+duckdb::unique_ptr<duckdb::MaterializedQueryResult> LakeTransaction::Select(std::string_view select) const {
+    auto result = connection->Query(metadata.Query(select));
+    if (result->HasError()) {
+        result->ThrowError();
+    }
+    return result;
+}
+
+bool LakeTransaction::HasTable(const std::string &name) const {
+    if (metadata.kind == MetadataKind::DUCKDB) {
+        return connection->TableInfo(metadata.database, metadata.schema, name) != nullptr;
+    }
+    // DuckDB's copy of another engine's catalog lacks the tables that other processes have made since.
+    const auto select =
+        metadata.kind == MetadataKind::SQLITE
+            ? fmt::format("SELECT name FROM sqlite_master WHERE name = {}", QuoteString(name))
+        : metadata.kind == MetadataKind::POSTGRES
+            ? fmt::format("SELECT 1 AS found FROM pg_catalog.pg_tables WHERE schemaname = {} AND tablename = {}",
+                          QuoteString(metadata.schema), QuoteString(name))
+            : fmt::format("SELECT 1 AS found FROM duckdb_tables() WHERE database_name = current_database() "
+                          "AND schema_name = {} AND table_name = {}",
+                          QuoteString(metadata.schema), QuoteString(name));
+    return Select(select)->RowCount() > 0;
+}
+
+LakeMetadata MetadataOf(duckdb::ClientContext &metadata_context) {
+    const auto &place = duckdb::ClientData::Get(metadata_context).catalog_search_path->GetSetPaths().at(0);
+    const auto database = duckdb::DatabaseManager::Get(metadata_context).GetDatabase(place.catalog);
+    if (!database) {
+        throw SqlError("the lake's metadata is not attached. Detach the lake and attach it again");
+    }
+    const auto type = database->GetCatalog().GetCatalogType();
+    const auto kind = type == "postgres" ? MetadataKind::POSTGRES
+                      : type == "sqlite" ? MetadataKind::SQLITE
+                      : type == "quack"  ? MetadataKind::QUACK
+                                         : MetadataKind::DUCKDB;
+    return {kind, place.catalog, place.schema};
+}
+
+} // namespace stoker
