@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -62,12 +63,15 @@ public:
     //! The OTHER processes' reports, under one key or all. A dead process's stay for an hour, marked as not alive.
     virtual std::vector<NodeReport> Reports(const std::string &topic, const std::optional<std::string> &key,
                                             std::stop_token stop) = 0;
+    //! The same for keys that are used once. They are not remembered, so there are none while PostgreSQL is down.
+    virtual std::vector<NodeReport> ReportsUnder(const std::string &topic, const std::set<std::string> &keys,
+                                                 std::stop_token stop) = 0;
 
     //! Register listeners in a service's constructor. They must be quick, and are never called once the runtime stops.
     //! This one hears that HoldsPool or ServesGroup may answer differently.
     virtual void OnDutiesChanged(std::function<void()> listener) = 0;
     //! Hears, within a second, each new or changed report of another live process. Every listening process polls for
-    //! them, so keep this for rare ones, such as a client's request to a worker.
+    //! them, so keep this for rare ones. If the listener throws, that report is logged and skipped.
     virtual void OnReport(const std::string &topic, std::function<void(const NodeReport &)> listener) = 0;
 };
 

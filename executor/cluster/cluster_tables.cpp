@@ -1,5 +1,6 @@
 #include "executor/cluster/cluster_tables.hpp"
 
+#include "common/log.hpp"
 #include "executor/store/store_session.hpp"
 
 #include <fmt/ranges.h>
@@ -173,20 +174,26 @@ std::vector<WrittenReport> ClusterTables::ReadReportsWhere(const std::function<s
                         "WHERE node <> {} AND {} ORDER BY written",
                         REPORTER_IS_ALIVE, Microseconds("written"), session.Text(node), condition(session)));
         for (const auto &row : *result) {
-            reports.push_back({row.GetValue<std::string>(0),
-                               {row.GetValue<std::string>(1), row.GetValue<bool>(2), row.GetValue<std::string>(3),
-                                nlohmann::json::parse(row.GetValue<std::string>(4))},
-                               TimePoint(Duration(row.GetValue<int64_t>(5)))});
+            auto body = nlohmann::json::parse(row.GetValue<std::string>(4), nullptr, false);
+            if (body.is_discarded()) {
+                LogFailure(fmt::format("skipped a report of node {} that is not JSON", row.GetValue<std::string>(1)));
+                continue;
+            }
+            reports.push_back(
+                {row.GetValue<std::string>(0),
+                 {row.GetValue<std::string>(1), row.GetValue<bool>(2), row.GetValue<std::string>(3), std::move(body)},
+                 TimePoint(Duration(row.GetValue<int64_t>(5)))});
         }
     });
     return reports;
 }
 
-std::vector<WrittenReport> ClusterTables::ReadReports(const std::string &topic, const std::optional<std::string> &key,
+std::vector<WrittenReport> ClusterTables::ReadReports(const std::string &topic, const std::set<std::string> &keys,
                                                       const std::stop_token &stop) {
     return ReadReportsWhere(
         [&](StoreSession &session) {
-            return "topic = " + session.Text(topic) + (key ? " AND key = " + session.Text(*key) : "");
+            return "topic = " + session.Text(topic) +
+                   (keys.empty() ? "" : " AND key = ANY (" + TextArray(session, keys) + ")");
         },
         stop);
 }

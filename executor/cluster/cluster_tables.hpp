@@ -45,7 +45,8 @@ public:
 
     std::vector<NodeStatus> ReadOtherNodes(const std::stop_token &stop);
     Workforce ReadWorkforce(const std::stop_token &stop);
-    std::vector<WrittenReport> ReadReports(const std::string &topic, const std::optional<std::string> &key,
+    //! No keys means all. A report that is not JSON is logged and left out.
+    std::vector<WrittenReport> ReadReports(const std::string &topic, const std::set<std::string> &keys,
                                            const std::stop_token &stop);
     std::vector<WrittenReport> ReadLiveReportsSince(const std::vector<std::string> &topics, TimePoint since,
                                                     const std::stop_token &stop);

@@ -41,6 +41,9 @@ public:
     std::vector<NodeReport> Reports(const std::string &, const std::optional<std::string> &, std::stop_token) override {
         return {};
     }
+    std::vector<NodeReport> ReportsUnder(const std::string &, const std::set<std::string> &, std::stop_token) override {
+        return {};
+    }
     void OnDutiesChanged(std::function<void()>) override {}
     void OnReport(const std::string &, std::function<void(const NodeReport &)>) override {}
     void Tick(const std::stop_token &) override {}

@@ -1,11 +1,24 @@
 #include "executor/cluster/report_exchange.hpp"
 
+#include "common/log.hpp"
+
+#include <fmt/format.h>
+
 namespace stoker {
 
 namespace {
 
 //! A report is dated before it commits, so each poll looks back further than a transaction may last.
 constexpr std::chrono::seconds POLL_OVERLAP{30};
+
+//! A report that a listener cannot read would otherwise come again at each poll, and hide those behind it.
+void Deliver(const WrittenReport &news, const std::function<void(const NodeReport &)> &listener) {
+    try {
+        listener(news.report);
+    } catch (const std::exception &error) {
+        LogFailure(fmt::format("skipped a {} report of node {}", news.topic, news.report.node), error);
+    }
+}
 
 } // namespace
 
@@ -48,7 +61,7 @@ void ReportExchange::Send(const std::stop_token &stop) {
 
 void ReportExchange::Fetch(const std::string &topic, const std::optional<std::string> &key,
                            const std::stop_token &stop) {
-    const auto reports = tables.ReadReports(topic, key, stop);
+    const auto reports = tables.ReadReports(topic, key ? std::set{*key} : std::set<std::string>(), stop);
     const std::scoped_lock lock(mutex);
     auto &known = fetched[topic];
     if (key) {
@@ -97,7 +110,7 @@ void ReportExchange::DeliverNews(const std::stop_token &stop) {
         const auto &identity =
             *seen.emplace(ReportId(news.topic, news.report.key), news.report.node, news.written).first;
         if (!delivered.contains(identity)) {
-            std::ranges::for_each(audience.at(news.topic), [&](const auto &listener) { listener(news.report); });
+            std::ranges::for_each(audience.at(news.topic), [&](const auto &listener) { Deliver(news, listener); });
         }
         newest_delivered = std::max(newest_delivered, news.written);
     }

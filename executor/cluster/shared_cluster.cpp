@@ -1,3 +1,4 @@
+#include "common/json.hpp"
 #include "executor/cluster/cluster_member.hpp"
 #include "executor/cluster/report_exchange.hpp"
 #include "executor/host/errors.hpp"
@@ -67,7 +68,7 @@ public:
     }
 
     void Report(const std::string &topic, const std::string &key, nlohmann::json body) override {
-        exchange.Set({topic, key}, body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+        exchange.Set({topic, key}, DumpJson(body));
     }
 
     void Withdraw(const std::string &topic, const std::string &key) override { exchange.Set({topic, key}, {}); }
@@ -88,6 +89,17 @@ public:
                                     std::stop_token stop) override {
         Attempt(read_error, [&] { exchange.Fetch(topic, key, stop); });
         return exchange.LastFetched(topic, key);
+    }
+
+    std::vector<NodeReport> ReportsUnder(const std::string &topic, const std::set<std::string> &keys,
+                                         std::stop_token stop) override {
+        std::vector<NodeReport> reports;
+        Attempt(read_error, [&] {
+            for (auto &written : tables.ReadReports(topic, keys, stop)) {
+                reports.push_back(std::move(written.report));
+            }
+        });
+        return reports;
     }
 
     void OnDutiesChanged(std::function<void()> listener) override { duty_listeners.push_back(std::move(listener)); }

@@ -1,5 +1,6 @@
 #include "executor/host/connections.hpp"
 
+#include "executor/host/database_log.hpp"
 #include "executor/host/session.hpp"
 #include "executor/host/settings.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr const char *BACKGROUND_STATE = "stoker_background";
 
+thread_local bool is_background_thread = false;
 thread_local bool in_background_work = false;
 
 class BackgroundScope {
@@ -181,6 +183,9 @@ void Transaction::Commit() {
 }
 
 BackgroundConnection Connections::Open(std::stop_token stop) {
+    if (is_background_thread) {
+        LogThreadTo(database);
+    }
     const BackgroundScope scope;
     auto state = std::make_unique<BackgroundConnection::State>(database);
     auto &context = *state->connection.context;
@@ -204,6 +209,7 @@ void MarkBackground(duckdb::ClientContext &context) {
 }
 
 void MarkBackgroundThread() {
+    is_background_thread = true;
     in_background_work = true;
 }
 

@@ -61,6 +61,10 @@ std::string ErrorText(const std::exception &error) {
     std::string text = data.Type() == duckdb::ExceptionType::INVALID ? data.RawMessage() : data.Message();
     text = text.substr(0, text.find("\n\nLINE "));
     text.erase(text.find_last_not_of(" \n") + 1);
+    return HideCredentials(std::move(text));
+}
+
+std::string HideCredentials(std::string text) {
     HideKeyedValues(text);
     HideUrlPasswords(text);
     return text;

@@ -8,6 +8,9 @@ namespace stoker {
 //! What to store, log or show for any exception: readable, without the SQL that we generated, and without credentials.
 std::string ErrorText(const std::exception &error);
 
+//! The text without the passwords, keys and signatures of its URLs and connection strings.
+std::string HideCredentials(std::string text);
+
 //! True if DuckDB ended the query because it was interrupted.
 bool IsInterrupt(const std::exception &error);
 

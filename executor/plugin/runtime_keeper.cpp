@@ -4,6 +4,7 @@
 #include "common/sql_text.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/database_log.hpp"
 #include "executor/runtime/runtime.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
@@ -70,6 +71,7 @@ private:
 
 std::shared_ptr<RuntimeKeeper> RuntimeKeeper::Create(duckdb::DatabaseInstance &database, RuntimeOptions options,
                                                      std::string process_group) {
+    ConnectLog(database);
     auto keeper = std::make_shared<RuntimeKeeper>(database, std::move(options), std::move(process_group));
     auto &registry = AllKeepers();
     const std::scoped_lock lock(registry.mutex);

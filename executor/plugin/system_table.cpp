@@ -1,5 +1,6 @@
 #include "executor/plugin/system_table.hpp"
 
+#include "common/json.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/threaded_call.hpp"
 #include "executor/plugin/user_error.hpp"
@@ -130,7 +131,19 @@ duckdb::Value MillisecondsOrNull(const std::optional<Duration> &duration) {
 }
 
 duckdb::Value TextOrNull(const std::string &text) {
-    return text.empty() ? duckdb::Value(duckdb::LogicalType::VARCHAR) : duckdb::Value(text);
+    return text.empty() ? duckdb::Value(duckdb::LogicalType::VARCHAR) : SystemValue(text);
+}
+
+duckdb::Value SystemValue(std::string_view text) {
+    return {ValidUtf8(std::string(text))};
+}
+
+duckdb::Value SystemValue(Duration span) {
+    return duckdb::Value::BIGINT(span / std::chrono::milliseconds(1));
+}
+
+duckdb::Value SystemValue(TimePoint time) {
+    return duckdb::Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(time.time_since_epoch().count()));
 }
 
 } // namespace stoker

@@ -12,20 +12,25 @@ namespace stoker {
 
 namespace {
 
-SystemRows ReadNodes(const SystemScan &scan) {
+struct NodeRow : NodeStatus {
+    bool is_local = false;
+    std::string error;
+};
+
+std::vector<NodeRow> ReadNodes(const SystemScan &scan) {
     auto &cluster = scan.runtime.Services().cluster;
     auto nodes = cluster.Nodes(scan.stop);
     std::ranges::sort(nodes, {}, [](const NodeStatus &node) { return std::tie(node.node, node.compute_group); });
     const auto catalog = scan.runtime.Catalog();
     const auto keeper = RuntimeKeeper::Of(scan.runtime.Services().connections.Database());
     const auto error = scan.runtime.StoreError().value_or(keeper->HttpError());
-    SystemRows rows;
-    for (const auto &node : nodes) {
-        const auto *group = catalog->FindGroup(node.compute_group);
+    std::vector<NodeRow> rows;
+    for (auto &node : nodes) {
+        if (const auto *group = catalog->FindGroup(node.compute_group)) {
+            node.compute_group = group->name;
+        }
         const bool is_local = node.node == cluster.NodeId();
-        rows.push_back({node.node, group ? group->name : node.compute_group, duckdb::Value::BOOLEAN(node.alive),
-                        TimeOrNull(node.last_seen), node.is_worker ? "worker" : "client",
-                        duckdb::Value::BOOLEAN(is_local), TextOrNull(is_local ? error : "")});
+        rows.push_back({node, is_local, is_local ? error : ""});
     }
     return rows;
 }
@@ -34,15 +39,18 @@ SystemRows ReadNodes(const SystemScan &scan) {
 
 void RegisterNodeTables(duckdb::ExtensionLoader &loader) {
     using Type = duckdb::LogicalType;
-    RegisterSystemTable(loader, "compute_nodes",
-                        {{"node", Type::VARCHAR},
-                         {"compute_group", Type::VARCHAR},
-                         {"alive", Type::BOOLEAN},
-                         {"last_seen", Type::TIMESTAMP_TZ},
-                         {"role", Type::VARCHAR},
-                         {"is_local", Type::BOOLEAN},
-                         {"error", Type::VARCHAR}},
-                        ReadNodes, WithoutDefinitions::READ);
+    const SystemTable<NodeRow> nodes{
+        .name = "compute_nodes",
+        .read = ReadNodes,
+        .columns = {{"node", Type::VARCHAR, &NodeRow::node},
+                    {"compute_group", Type::VARCHAR, &NodeRow::compute_group},
+                    {"alive", Type::BOOLEAN, &NodeRow::alive},
+                    {"last_seen", Type::TIMESTAMP_TZ, &NodeRow::last_seen},
+                    {"role", Type::VARCHAR, [](const NodeRow &row) { return row.is_worker ? "worker" : "client"; }},
+                    {"is_local", Type::BOOLEAN, &NodeRow::is_local},
+                    {"error", Type::VARCHAR, [](const NodeRow &row) { return TextOrNull(row.error); }}},
+        .without_definitions = WithoutDefinitions::READ};
+    RegisterSystemTable(loader, nodes);
 }
 
 } // namespace stoker
