@@ -5,6 +5,7 @@
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
 
 #include <algorithm>
 
@@ -25,8 +26,8 @@ Value OptionOf(const duckdb::OpenFileInfo &file, const std::string &name) {
 //! Opens files and maps their columns as DuckLake does, but applies no deletes and needs no place in its list.
 class AllRowsReader final : public MultiFileReader {
 public:
-    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files)
-        : lake_reader(lake_reader), lake_files(lake_files) {}
+    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files, bool &stores_row_ids)
+        : lake_reader(lake_reader), lake_files(lake_files), stores_row_ids(stores_row_ids) {}
 
     using MultiFileReader::CreateMapping;
     using MultiFileReader::CreateReader;
@@ -45,6 +46,10 @@ public:
                                                duckdb::MultiFileList &,
                                                const duckdb::MultiFileReaderBindData &bind_data,
                                                const duckdb::virtual_column_map_t &virtual_columns) override {
+        stores_row_ids = std::ranges::any_of(reader_data.reader->columns, [](const auto &column) {
+            return column.identifier.type() == duckdb::LogicalType::INTEGER && !column.identifier.IsNull() &&
+                   duckdb::IntegerValue::Get(column.identifier) == ROW_ID_FIELD_ID;
+        });
         return lake_reader.CreateMapping(context, reader_data, columns, column_ids, filters, lake_files, bind_data,
                                          virtual_columns);
     }
@@ -52,6 +57,7 @@ public:
 private:
     MultiFileReader &lake_reader;
     duckdb::MultiFileList &lake_files;
+    bool &stores_row_ids;
 };
 
 //! Stands in for a data file, so that DuckLake hands over its deletes without the file being opened.
@@ -69,6 +75,14 @@ public:
     }
     std::string GetReaderType() const override { return "unopened file"; }
 };
+
+duckdb::TableFunction BindScan(ClientContext &context, duckdb::TableCatalogEntry &table,
+                               std::optional<int64_t> snapshot, duckdb::unique_ptr<duckdb::FunctionData> &bind_data) {
+    duckdb::BoundAtClause version("version", Value::BIGINT(snapshot.value_or(0)));
+    return table.GetScanFunction(
+        context, bind_data,
+        {duckdb::CatalogType::TABLE_ENTRY, table.name, snapshot ? &version : nullptr, duckdb::QueryErrorContext()});
+}
 
 } // namespace
 
@@ -89,16 +103,15 @@ std::string ListedFile::Identity() const {
     return identity;
 }
 
-TableReader::TableReader(ClientContext &context, duckdb::TableCatalogEntry &table)
+TableReader::TableReader(ClientContext &context, duckdb::TableCatalogEntry &table, std::optional<int64_t> snapshot)
     : check_stop([&context] {
           if (context.IsInterrupted()) {
               throw duckdb::InterruptException();
           }
       }),
-      context(context),
-      function(table.GetScanFunction(context, bind_data, {duckdb::CatalogType::TABLE_ENTRY, table.name})),
-      lake_files(BindData().file_list), lake_reader(std::move(BindData().multi_file_reader)) {
-    BindData().multi_file_reader = duckdb::make_uniq<AllRowsReader>(*lake_reader, *lake_files);
+      context(context), function(BindScan(context, table, snapshot, bind_data)), lake_files(BindData().file_list),
+      lake_reader(std::move(BindData().multi_file_reader)) {
+    BindData().multi_file_reader = duckdb::make_uniq<AllRowsReader>(*lake_reader, *lake_files, stores_row_ids);
 }
 
 duckdb::MultiFileBindData &TableReader::BindData() {

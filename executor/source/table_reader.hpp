@@ -30,7 +30,11 @@ public:
     //! Both ends are included.
     using RowRange = std::pair<uint32_t, uint32_t>;
 
-    TableReader(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table);
+    //! DuckLake's virtual column `snapshot_id`: the commit that wrote each row.
+    static constexpr duckdb::column_t COMMIT_COLUMN = 10000000000000000000ULL;
+
+    //! With a snapshot, it gives that snapshot's files, deletes and inlined rows, under the table's present columns.
+    TableReader(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, std::optional<int64_t> snapshot = {});
 
     duckdb::MultiFileBindData &BindData();
     //! The table's files at the transaction's snapshot.
@@ -42,6 +46,9 @@ public:
     //! the table's columns are the same. With a range, a last column has each row's position.
     void Scan(const ListedFile &file, Columns columns, const Consume &consume, std::optional<RowRange> range = {});
 
+    //! Whether the file of the running or last Scan has a column of row ids, in place of a first id.
+    [[nodiscard]] bool StoresRowIds() const { return stores_row_ids; }
+
     //! Throws once the query is interrupted.
     const std::function<void()> check_stop;
 
@@ -51,6 +58,7 @@ private:
     duckdb::TableFunction function;
     duckdb::shared_ptr<duckdb::MultiFileList> lake_files;
     duckdb::unique_ptr<duckdb::MultiFileReader> lake_reader;
+    bool stores_row_ids = false;
 };
 
 } // namespace stoker
