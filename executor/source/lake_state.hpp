@@ -84,6 +84,8 @@ struct LakeCommit {
     std::string group;
     //! The tables that it inserted into or deleted from, inlined or not.
     std::vector<TableId> loaded_tables;
+    //! Those among them that both gained and lost rows, as by an UPDATE or a MERGE.
+    std::vector<TableId> updated_tables;
 
     bool operator==(const LakeCommit &) const = default;
 };

@@ -51,10 +51,14 @@ private:
             }
             state.definitions_snapshot =
                 commit.changes.changed_macros ? commit.id : std::max(state.definitions_snapshot, last_unseen_commit);
-            LakeCommit summary{commit.time, commit.group, {}};
+            LakeCommit summary{commit.time, commit.group, {}, {}};
             for (const auto &[id, change] : commit.changes.tables) {
                 if (change.IsLoad()) {
                     summary.loaded_tables.push_back(id);
+                }
+                if ((change.inserted_files || change.inlined_insert) &&
+                    (change.deleted_files || change.inlined_delete)) {
+                    summary.updated_tables.push_back(id);
                 }
             }
             state.commits.Set(commit.id, std::move(summary));
