@@ -5,8 +5,9 @@
 
 namespace stoker {
 
-BlockCache::BlockCache(std::filesystem::path directory, uint64_t capacity_bytes, std::function<bool()> is_allowed)
-    : space(std::make_shared<CacheSpace>(std::move(directory), capacity_bytes, std::move(is_allowed))),
+BlockCache::BlockCache(std::filesystem::path directory, uint64_t capacity_bytes, std::function<bool()> is_allowed,
+                       DiskBudget &disk)
+    : space(std::make_shared<CacheSpace>(std::move(directory), capacity_bytes, std::move(is_allowed), disk)),
       open_files(std::make_shared<SharedFiles>(space)) {}
 
 const std::filesystem::path &BlockCache::Directory() const {
@@ -51,7 +52,7 @@ uint64_t BlockCache::CachedBytes(const FileKey &file) {
 }
 
 std::optional<FileKey> BlockCache::FindLakeFile(const std::string &path) {
-    const auto copy = space->OpenCopy(CopyId::Of({path}));
+    const auto copy = space->OpenCopy(IdOf({path}));
     return copy ? copy->LakeKey() : std::nullopt;
 }
 
@@ -87,7 +88,7 @@ void BlockCache::MarkReplaced(std::span<const FileKey> files) {
 
 void BlockCache::Drop(std::span<const FileKey> files) {
     std::vector<CopyId> ids(files.size());
-    std::ranges::transform(files, ids.begin(), CopyId::Of);
+    std::ranges::transform(files, ids.begin(), IdOf);
     space->Drop(ids);
 }
 

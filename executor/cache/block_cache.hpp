@@ -2,6 +2,7 @@
 
 #include "executor/cache/cache_stats.hpp"
 #include "executor/cache/file_key.hpp"
+#include "executor/storage/budget.hpp"
 
 #include <filesystem>
 #include <functional>
@@ -25,7 +26,8 @@ class BlockCache {
 public:
     //! Touches no disk. The directory is made when the first block is stored.
     //! `is_allowed`, if given, is asked before each use of it.
-    BlockCache(std::filesystem::path directory, uint64_t capacity_bytes, std::function<bool()> is_allowed = {});
+    BlockCache(std::filesystem::path directory, uint64_t capacity_bytes, std::function<bool()> is_allowed = {},
+               DiskBudget &disk = ProcessBudget::Get().disk);
 
     [[nodiscard]] const std::filesystem::path &Directory() const;
     //! False while another process owns the directory. Takes over if that process has gone.
@@ -38,7 +40,8 @@ public:
 
     //! In the owner, the first call that needs the totals reads every cached file's header. Queries do not wait for it.
     [[nodiscard]] CacheStats Stats();
-    //! The cap, less what the directory itself takes. Compare it with DiskBytes().
+    //! The cap less what the directory itself takes, or what the disk can spare if that is less.
+    //! Compare it with DiskBytes().
     [[nodiscard]] uint64_t UsableBytes() const;
     //! The part of that which can be filled without evicting any but replaced files.
     [[nodiscard]] uint64_t FreeBytes();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "executor/cache/blocks.hpp"
-#include "executor/cache/disk_file.hpp"
 #include "executor/cache/file_key.hpp"
+#include "executor/storage/disk_file.hpp"
 
 #include <chrono>
 #include <memory>

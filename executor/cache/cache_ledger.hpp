@@ -2,7 +2,7 @@
 
 #include "executor/cache/admission.hpp"
 #include "executor/cache/blocks.hpp"
-#include "executor/cache/copy_id.hpp"
+#include "executor/storage/copy_id.hpp"
 
 #include <list>
 #include <unordered_map>

@@ -9,8 +9,14 @@ namespace stoker {
 
 using Standing = SharedDirectory::Standing;
 
+CacheSpace::CacheSpace(std::filesystem::path path, uint64_t capacity_bytes, std::function<bool()> is_allowed,
+                       DiskBudget &disk)
+    : directory(std::move(path), std::move(is_allowed)), disk(disk), capacity_bytes(capacity_bytes),
+      tenancy(disk.Join({directory.path, [this] { return directory.PublishedUsage().disk_bytes; },
+                         std::bind_front(&CacheSpace::GiveWay, this)})) {}
+
 std::shared_ptr<BlockFile> CacheSpace::OpenCopy(const FileKey &key) {
-    const auto file = OpenCopy(CopyId::Of(key));
+    const auto file = OpenCopy(IdOf(key));
     return file && file->Holds(key) ? file : nullptr;
 }
 
@@ -56,7 +62,7 @@ void CacheSpace::Protect(std::span<const FileKey> files) {
     Ledger state{};
     const auto lock = Acquire(state, false, true);
     for (const auto &file : files) {
-        WithLedger([&](auto &listed) { listed.Protect(CopyId::Of(file)); });
+        WithLedger([&](auto &listed) { listed.Protect(IdOf(file)); });
     }
 }
 
@@ -64,7 +70,7 @@ void CacheSpace::MarkReplaced(std::span<const FileKey> files) {
     Ledger state{};
     const auto lock = Acquire(state, false, true);
     for (const auto &file : files) {
-        WithLedger([&](auto &listed) { listed.MarkReplaced(CopyId::Of(file)); });
+        WithLedger([&](auto &listed) { listed.MarkReplaced(IdOf(file)); });
     }
 }
 
@@ -217,7 +223,7 @@ void CacheSpace::FinishScan() {
 
 //! The file's copy if it has one that the ledger lists. Otherwise clears the way for a new one.
 std::shared_ptr<BlockFile> CacheSpace::ListedCopy(const FileKey &key, std::shared_ptr<BlockFile> file) {
-    const auto id = CopyId::Of(key);
+    const auto id = IdOf(key);
     const auto path = directory.PathOf(id);
     const bool is_listed = WithLedger([&](auto &files) { return files.Contains(id); });
     if (is_listed && (!file || file->Disk().IsUnlinked())) {
@@ -237,30 +243,67 @@ std::shared_ptr<BlockFile> CacheSpace::ListedCopy(const FileKey &key, std::share
     return nullptr;
 }
 
-bool CacheSpace::MakeRoom(uint64_t disk_bytes, Admission admission) {
-    const auto usable = UsableBytes();
-    if (disk_bytes > usable) {
-        return false;
+std::optional<BudgetShare> CacheSpace::MakeRoom(uint64_t disk_bytes, Admission admission) {
+    const auto taken_bytes = [&] { return WithLedger([](auto &files) { return files.DiskBytes(); }) + reserved_bytes; };
+    if (disk_bytes > UsableBytes()) {
+        return std::nullopt;
     }
-    while (WithLedger([](auto &files) { return files.DiskBytes(); }) + reserved_bytes + disk_bytes > usable) {
-        const auto victim = WithLedger([&](auto &files) { return files.Evict(admission, usable); });
-        if (!victim) {
-            return false;
+    do {
+        if (taken_bytes() + disk_bytes <= CapBytes()) {
+            if (auto booking = disk.TryReserve(directory.path, disk_bytes)) {
+                return booking;
+            }
         }
+    } while (EvictOne(admission));
+    return std::nullopt;
+}
+
+bool CacheSpace::EvictOne(Admission admission) {
+    const auto usable_bytes = UsableBytes();
+    const auto victim = WithLedger([&](auto &files) { return files.Evict(admission, usable_bytes); });
+    if (victim) {
         Discard(*victim);
     }
-    return true;
+    return victim.has_value();
+}
+
+bool CacheSpace::EvictOneInUse() {
+    const auto victim = WithLedger([](auto &files) { return files.EvictAny(); });
+    if (victim) {
+        // Removing a file that is open would free nothing.
+        TryOnDisk([&] {
+            if (const auto file = BlockFile::Open(directory.PathOf(victim->id))) {
+                file->Erase(file->Shape().Blocks());
+            }
+        });
+        Discard(*victim);
+    }
+    return victim.has_value();
 }
 
 void CacheSpace::Trim() {
-    while (!MakeRoom(0, Admission::PROTECTED)) {
-        const auto victim = WithLedger([](auto &files) { return files.EvictAny(); });
-        if (!victim) {
-            break;
-        }
-        Discard(*victim);
+    while (WithLedger([](auto &files) { return files.DiskBytes(); }) + reserved_bytes > CapBytes() &&
+           (EvictOne(Admission::PROTECTED) || EvictOneInUse())) {
     }
     Publish();
+}
+
+void CacheSpace::GiveWay(uint64_t size_bytes, bool is_urgent) {
+    Ledger state{};
+    const auto lock = Acquire(state, false, true);
+    if (state != Ledger::READY) {
+        return;
+    }
+    const auto held_bytes = [&] { return WithLedger([](auto &files) { return files.DiskBytes(); }); };
+    // The ledger counts a little more than the disk does, so the disk says when it is enough.
+    const auto wanted_room_bytes = disk.RoomBytes(directory.path) + static_cast<int64_t>(size_bytes);
+    // Some file systems free space late, and that must not cost the whole cache.
+    const auto floor_bytes = held_bytes() - std::min(held_bytes(), 2 * size_bytes);
+    TryOnDisk([&] {
+        while (held_bytes() > floor_bytes && disk.RoomBytes(directory.path) < wanted_room_bytes &&
+               (EvictOne(Admission::PROTECTED) || (is_urgent && EvictOneInUse()))) {
+        }
+    });
 }
 
 void CacheSpace::Discard(const CacheLedger::Victim &victim) {
@@ -295,7 +338,12 @@ void CacheSpace::Publish() {
     directory.PublishUsage(WithLedger([](auto &files) { return CacheUsage{files.ContentBytes(), files.DiskBytes()}; }));
 }
 
-uint64_t CacheSpace::UsableBytes() const {
+uint64_t CacheSpace::UsableBytes() {
+    const auto ours_bytes = static_cast<int64_t>(directory.PublishedUsage().disk_bytes + reserved_bytes);
+    return std::min<uint64_t>(CapBytes(), std::max<int64_t>(0, ours_bytes + disk.RoomBytes(directory.path)));
+}
+
+uint64_t CacheSpace::CapBytes() const {
     return std::max(capacity_bytes.load(), SharedDirectory::OVERHEAD_BYTES) - SharedDirectory::OVERHEAD_BYTES;
 }
 

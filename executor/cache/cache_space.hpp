@@ -3,13 +3,15 @@
 #include "executor/cache/cache_ledger.hpp"
 #include "executor/cache/cache_stats.hpp"
 #include "executor/cache/directory_scan.hpp"
-#include "executor/cache/shared_directory.hpp"
+#include "executor/storage/budget.hpp"
+#include "executor/storage/shared_directory.hpp"
 
 #include <atomic>
 
 namespace stoker {
 
-//! Keeps a cache's directory within its cap. Thread-safe, and a failing disk makes no method throw.
+//! Keeps a cache's directory within its cap, and out of its disk's last tenth. Thread-safe, and a failing disk makes no
+//! method throw.
 //!
 //! The disk says which blocks are present, so reading needs nothing from here. The ledger only has to count no less
 //! than the disk holds, and it is built when the owner first needs it.
@@ -38,14 +40,14 @@ public:
         const BlockRange blocks;
         Admission admission;
         uint64_t disk_bytes = 0;
+        BudgetShare booking;
     };
 
     struct Counters {
         std::atomic<uint64_t> hit_bytes, miss_bytes, warmed_bytes, evicted_bytes, corrupt_blocks;
     };
 
-    CacheSpace(std::filesystem::path path, uint64_t capacity_bytes, std::function<bool()> is_allowed)
-        : directory(std::move(path), std::move(is_allowed)), capacity_bytes(capacity_bytes) {}
+    CacheSpace(std::filesystem::path path, uint64_t capacity_bytes, std::function<bool()> is_allowed, DiskBudget &disk);
 
     //! Null if none of this version is cached.
     [[nodiscard]] std::shared_ptr<BlockFile> OpenCopy(const FileKey &key);
@@ -70,7 +72,7 @@ public:
     void Retire();
 
     [[nodiscard]] CacheStats Stats();
-    [[nodiscard]] uint64_t UsableBytes() const;
+    [[nodiscard]] uint64_t UsableBytes();
     [[nodiscard]] uint64_t FreeBytes();
     [[nodiscard]] uint64_t Epoch();
 
@@ -86,13 +88,17 @@ private:
     Ledger CatchUp(bool create);
     void FinishScan();
     std::shared_ptr<BlockFile> ListedCopy(const FileKey &key, std::shared_ptr<BlockFile> file);
-    bool MakeRoom(uint64_t disk_bytes, Admission admission);
+    std::optional<BudgetShare> MakeRoom(uint64_t disk_bytes, Admission admission);
+    bool EvictOne(Admission admission);
+    bool EvictOneInUse();
     void Trim();
     void Discard(const CacheLedger::Victim &victim);
     void Publish();
     //! Call it after adding or removing a file, or the next CatchUp takes that for a stranger's doing.
     void OwnTheChange() { changed_at = directory.ChangedAt(); }
 
+    void GiveWay(uint64_t size_bytes, bool is_urgent);
+    [[nodiscard]] uint64_t CapBytes() const;
     void SetError(const std::system_error *failure);
     //! Runs `work` on the ledger under `ledger_mutex`.
     template <class Work>
@@ -101,6 +107,7 @@ private:
         return work(ledger);
     }
 
+    DiskBudget &disk;
     //! Held, across disk work, by whoever creates or removes files. Take it before `ledger_mutex`.
     std::mutex space_mutex;
     SharedDirectory::Claim scanned_under;
@@ -114,6 +121,8 @@ private:
     std::mutex ledger_mutex;
     CacheLedger ledger;
     std::string error;
+    //! Last, since the budget calls on the rest.
+    const DiskBudget::Tenancy tenancy;
 };
 
 } // namespace stoker

@@ -2,8 +2,8 @@
 
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cache_space.hpp"
-#include "executor/cache/download_threads.hpp"
 #include "executor/cache/shared_file.hpp"
+#include "executor/storage/helper_threads.hpp"
 
 #include <array>
 #include <cstring>
@@ -127,7 +127,7 @@ void CachedFile::ReadMissing(std::vector<BlockRange> missing, ByteRange range, s
     }
     MarkFetched(missing);
     const auto requests = SplitIntoRequests(missing);
-    ForEachInParallel(requests.size(), THREADS_FOR_A_READ, QueryThreads(), [&](size_t index) {
+    ForEachInParallel(requests.size(), THREADS_FOR_A_READ, [&](size_t index) {
         // A shared download may reach into another of these requests, whose thread fills that part.
         const auto part = shape.BytesOf(requests[index]).Within(range);
         const auto deliver = [&](BlockRange blocks, std::span<const std::byte> bytes) {

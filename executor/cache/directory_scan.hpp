@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/cache/block_file.hpp"
-#include "executor/cache/copy_id.hpp"
+#include "executor/storage/copy_id.hpp"
 
 namespace stoker {
 

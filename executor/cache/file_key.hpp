@@ -1,5 +1,7 @@
 #pragma once
 
+#include "executor/storage/copy_id.hpp"
+
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -16,5 +18,11 @@ struct FileKey {
 
     std::strong_ordering operator<=>(const FileKey &) const = default;
 };
+
+//! All versions of a path share one name on disk, so a new version takes the old one's place.
+inline CopyId IdOf(const FileKey &key) {
+    // A file that is read both through a lake and directly gets two copies, which would else replace each other.
+    return CopyId::Of(key.path, key.version.empty() ? 0 : 1);
+}
 
 } // namespace stoker

@@ -2,6 +2,7 @@
 
 #include "common/sql_text.hpp"
 #include "executor/cache/cache_space.hpp"
+#include "executor/storage/private_directory.hpp"
 
 namespace stoker {
 

@@ -9,7 +9,7 @@ constexpr size_t THREADS_FOR_A_SCAN = 16;
 
 } // namespace
 
-ReadAhead::ReadAhead() : downloads(THREADS_FOR_A_SCAN, QueryThreads()) {}
+ReadAhead::ReadAhead() : downloads(THREADS_FOR_A_SCAN) {}
 
 void ReadAhead::Add(size_t number, std::shared_ptr<CachedFile> file) {
     const std::scoped_lock lock(mutex);

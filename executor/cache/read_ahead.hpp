@@ -1,8 +1,8 @@
 #pragma once
 
 #include "executor/cache/cached_file.hpp"
-#include "executor/cache/download_threads.hpp"
 #include "executor/cache/read_ahead_plan.hpp"
+#include "executor/storage/helper_threads.hpp"
 
 namespace stoker {
 
@@ -38,7 +38,7 @@ private:
     //! After a failure the scan fetches for itself, and reports what it meets.
     std::atomic<bool> has_failed = false;
     //! Last, since its threads use the others.
-    BackgroundDownloads downloads;
+    BackgroundWork downloads;
 };
 
 } // namespace stoker

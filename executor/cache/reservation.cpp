@@ -6,8 +6,14 @@ namespace stoker {
 
 CacheSpace::Reservation::Reservation(CacheSpace &space, const FileKey &key, std::shared_ptr<BlockFile> open_file,
                                      BlockRange blocks, Admission asked)
-    : space(space), id(CopyId::Of(key)), blocks(blocks), admission(asked) {
+    : space(space), id(IdOf(key)), blocks(blocks), admission(asked) {
     space.is_released = false;
+    if (asked != Admission::FREE_SPACE) {
+        // On a disk that is short, those who hold more than this cache give way before it does.
+        const auto shape = BlockFile::ShapeOf(key);
+        space.disk.MakeRoom(space.directory.path, shape.DiskBytes(blocks) + shape.OverheadBytes(),
+                            space.directory.PublishedUsage().disk_bytes + space.reserved_bytes + BLOCK_BYTES);
+    }
     // A query reads uncached rather than wait for the scan of a large directory.
     Ledger state{};
     const auto lock = space.Acquire(state, true, asked != Admission::PROBATION);
@@ -21,10 +27,12 @@ CacheSpace::Reservation::Reservation(CacheSpace &space, const FileKey &key, std:
         const auto shape = BlockFile::ShapeOf(key);
         file = space.ListedCopy(key, std::move(open_file));
         admission = space.WithLedger([&](auto &files) { return files.Admit(id, asked, shape.DiskBytes(blocks)); });
-        if (!space.MakeRoom(shape.DiskBytes(blocks) + (file ? 0 : shape.OverheadBytes()), admission)) {
+        auto room = space.MakeRoom(shape.DiskBytes(blocks) + (file ? 0 : shape.OverheadBytes()), admission);
+        if (!room) {
             refusal = Refusal::NO_ROOM;
             return;
         }
+        booking = std::move(*room);
         if (!file) {
             const boost::scope::scope_exit even_if_it_fails([&] { space.OwnTheChange(); });
             file = BlockFile::Create(space.directory.PathOf(id), key);
@@ -51,6 +59,7 @@ void CacheSpace::Reservation::Store(std::span<const std::byte> bytes) {
     }
     try {
         file->Write(blocks, bytes);
+        booking.reset();
         const std::scoped_lock lock(space.space_mutex);
         space.reserved_bytes -= std::exchange(disk_bytes, 0);
         // If the copy was dropped meanwhile, these blocks went with it.

@@ -7,7 +7,7 @@
 namespace stoker {
 
 SharedFile::SharedFile(std::shared_ptr<CacheSpace> space, FileKey file)
-    : space(std::move(space)), key(std::move(file)), id(CopyId::Of(key)), shape(BlockFile::ShapeOf(key)) {
+    : space(std::move(space)), key(std::move(file)), id(IdOf(key)), shape(BlockFile::ShapeOf(key)) {
     this->space->Pin(id);
 }
 
@@ -19,12 +19,15 @@ void SharedFile::Reopen() {
     const std::scoped_lock lock(copy_mutex);
     bool is_current = false;
     TryOnDisk([&] { is_current = copy && !copy->Disk().IsUnlinked(); });
-    if (!is_current) {
+    if (!is_current && descriptor) {
         copy = space->OpenCopy(key);
     }
 }
 
 std::shared_ptr<BlockFile> SharedFile::Copy() {
+    if (!descriptor) {
+        return space->OpenCopy(key);
+    }
     const std::scoped_lock lock(copy_mutex);
     return copy;
 }
@@ -116,7 +119,7 @@ Download SharedFile::Load(BlockRange blocks, Admission admission, const Fetch &f
 SharedFile::Arrival SharedFile::Transfer(BlockRange blocks, Admission admission, const Fetch &fetch, const Sink &sink,
                                          Download &download) {
     CacheSpace::Reservation reservation(*space, key, Copy(), blocks, admission);
-    if (reservation.file) {
+    if (reservation.file && descriptor) {
         const std::scoped_lock lock(copy_mutex);
         copy = reservation.file;
     }

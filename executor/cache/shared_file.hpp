@@ -2,7 +2,7 @@
 
 #include "executor/cache/block_file.hpp"
 #include "executor/cache/cached_file.hpp"
-#include "executor/cache/copy_id.hpp"
+#include "executor/storage/budget.hpp"
 
 #include <future>
 #include <list>
@@ -57,6 +57,8 @@ private:
 
     Arrival Transfer(BlockRange blocks, Admission admission, const Fetch &fetch, const Sink &sink, Download &download);
 
+    //! Lets it keep the copy open. Without one, each use opens the copy anew.
+    const std::optional<BudgetShare> descriptor = ProcessBudget::Get().descriptors.TryTake();
     //! Take it before `copy_mutex`.
     std::mutex flights_mutex;
     std::list<Flight> flights;

@@ -1,9 +1,9 @@
 #include "executor/runtime/locations.hpp"
 
 #include "executor/host/access.hpp"
+#include "executor/storage/budget.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
-#include <duckdb/common/types/uuid.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/database_manager.hpp>
@@ -51,6 +51,7 @@ StoreLocation::StoreLocation(duckdb::DatabaseInstance &instance, const std::stri
 CacheDirectory::CacheDirectory(duckdb::DatabaseInstance &instance, const StoreLocation &store,
                                const std::string &setting) {
     std::error_code ignored;
+    const auto temporary_parent = fs::absolute(fs::temp_directory_path(ignored), ignored);
     if (!setting.empty()) {
         root = instance.GetFileSystem().ExpandPath(setting);
     } else if (!store.file.empty()) {
@@ -58,22 +59,20 @@ CacheDirectory::CacheDirectory(duckdb::DatabaseInstance &instance, const StoreLo
     } else if (const auto folder = store.is_shared ? UserCacheFolder(instance) : fs::path(); !folder.empty()) {
         root = folder / "stoker";
     } else {
-        const auto unique = duckdb::UUID::ToString(duckdb::UUID::GenerateRandomUUID());
-        root = fs::temp_directory_path(ignored) / ("stoker-" + unique);
-        is_temporary = true;
+        root = temporary.emplace(temporary_parent).path;
     }
     // The process may change its working directory later.
     root = fs::absolute(root, ignored);
     if (!MayUseDirectory(instance, root)) {
         root.clear();
+        return;
     }
-}
-
-CacheDirectory::~CacheDirectory() {
-    if (is_temporary && !root.empty()) {
-        std::error_code ignored;
-        fs::remove_all(root, ignored);
-    }
+    watcher.emplace(ProcessBudget::Get().disk, root,
+                    [temporary_parent, may_sweep = MayUseDirectory(instance, temporary_parent)] {
+                        if (may_sweep) {
+                            RemoveAbandonedFolders(temporary_parent);
+                        }
+                    });
 }
 
 } // namespace stoker

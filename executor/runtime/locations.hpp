@@ -1,6 +1,10 @@
 #pragma once
 
+#include "executor/storage/disk_watcher.hpp"
+#include "executor/storage/temporary_folder.hpp"
+
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace duckdb {
@@ -21,19 +25,20 @@ struct StoreLocation {
 };
 
 //! Where cached blocks and lookup files go. It creates nothing, and removes a temporary directory when destroyed.
+//! While it lives, those files give way to whatever else fills their disk.
 class CacheDirectory {
 public:
     //! `setting` is stoker_cache_directory.
     CacheDirectory(duckdb::DatabaseInstance &instance, const StoreLocation &store, const std::string &setting);
     CacheDirectory(const CacheDirectory &) = delete;
-    ~CacheDirectory();
 
     //! Empty if DuckDB's settings forbid us local files.
     [[nodiscard]] std::filesystem::path Folder(const char *name) const { return root.empty() ? root : root / name; }
 
 private:
     std::filesystem::path root;
-    bool is_temporary = false;
+    std::optional<TemporaryFolder> temporary;
+    std::optional<DiskWatcher> watcher;
 };
 
 } // namespace stoker

@@ -3,10 +3,10 @@
 #include "executor/cache/bandwidth_limit.hpp"
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cached_file.hpp"
-#include "executor/cache/download_threads.hpp"
 #include "executor/cache/files/remote_file.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/waiting.hpp"
+#include "executor/storage/helper_threads.hpp"
 
 #include <duckdb.hpp>
 #include <duckdb/main/client_context_file_opener.hpp>
@@ -15,17 +15,11 @@ namespace stoker {
 
 namespace {
 
-//! Over all of the process's warm-ups.
-constexpr std::ptrdiff_t MAX_WARMING_THREADS = 64;
+constexpr size_t MAX_WARMING_THREADS = 64;
 //! Measured: smaller requests lose speed, and at 2 MiB the process takes more memory for the same.
 constexpr uint64_t REQUEST_BLOCKS = (1792 << 10) / BLOCK_BYTES;
 //! What one batch may have on its way. With httpfs's copies it takes five times that in memory.
 constexpr uint64_t BLOCKS_IN_FLIGHT = (25 << 20) / BLOCK_BYTES;
-
-ThreadBudget &WarmingThreads() {
-    static ThreadBudget budget(MAX_WARMING_THREADS);
-    return budget;
-}
 
 size_t ThreadsFor(duckdb::DatabaseInstance &database, std::span<const FileKey> files) {
     uint64_t requests = 0;
@@ -233,7 +227,7 @@ std::vector<WarmOutcome> WarmFiles(duckdb::Connection &connection, BlockCache &c
     Batch batch(context, cache, files, options, stop);
     const auto threads = ThreadsFor(*context.db, files);
     context.RunFunctionInTransaction(
-        [&] { ForEachInParallel(threads, threads, WarmingThreads(), [&](size_t) { batch.Work(); }); });
+        [&] { ForEachInParallel(threads, threads, [&](size_t) { batch.Work(); }, WorkFor::BACKGROUND); });
     return std::move(batch.outcomes);
 }
 

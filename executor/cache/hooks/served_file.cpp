@@ -41,6 +41,10 @@ std::string Unquoted(std::string tag) {
 std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file) {
     auto &context = *opener.TryGetClientContext();
     auto key = LakeKeyOf(file);
+    // DuckLake passes a size of 0 when it does not know it, and Iceberg asks for a download when it doubts one.
+    if (key && (key->size_bytes == 0 || file.extended_info->options.contains("force_full_download"))) {
+        return nullptr;
+    }
     const bool is_lake_file = key || IsLakeFileByName(context, file.path);
     if (!is_lake_file && !IsRemoteParquet(file.path)) {
         return nullptr;

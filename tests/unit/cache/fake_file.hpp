@@ -2,7 +2,7 @@
 
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cached_file.hpp"
-#include "executor/cache/copy_id.hpp"
+#include "executor/storage/copy_id.hpp"
 
 #include <cstring>
 #include <filesystem>
@@ -53,7 +53,7 @@ struct FakeFile {
 
     [[nodiscard]] bool IsWarm(BlockCache &cache) const { return cache.CachedBytes(key) == key.size_bytes; }
     [[nodiscard]] std::filesystem::path CopyIn(const BlockCache &cache) const {
-        return cache.Directory() / CopyId::Of(key).Name();
+        return cache.Directory() / IdOf(key).Name();
     }
 
     const FileKey key;

@@ -1,4 +1,6 @@
-#include "executor/cache/download_threads.hpp"
+#include "executor/storage/helper_threads.hpp"
+
+#include "executor/storage/budget.hpp"
 
 #include <boost/scope/scope_exit.hpp>
 
@@ -7,34 +9,29 @@
 namespace stoker {
 namespace {
 
-constexpr std::ptrdiff_t MAX_QUERY_THREADS = 32;
+constexpr uint64_t QUERIES_DIVISOR = 3;
 
 //! Returns false if the budget or the system has no thread to give.
-bool TryStart(std::list<std::future<void>> &threads, ThreadBudget &budget, const std::function<void()> &body) {
-    if (!budget.try_acquire()) {
+bool TryStart(std::list<std::future<void>> &threads, WorkFor purpose, const std::function<void()> &body) {
+    auto &allowance = ProcessBudget::Get().threads;
+    auto share = allowance.TryTake(1, purpose == WorkFor::QUERY ? 0 : allowance.Limit() / QUERIES_DIVISOR);
+    if (!share) {
         return false;
     }
     try {
-        threads.push_back(std::async(std::launch::async, [&budget, body] {
-            const boost::scope::scope_exit give_back([&] { budget.release(); });
+        threads.push_back(std::async(std::launch::async, [share = std::move(*share), body]() mutable {
+            const auto until_the_end = std::move(share);
             body();
         }));
         return true;
     } catch (const std::system_error &) {
-        budget.release();
         return false;
     }
 }
 
 } // namespace
 
-ThreadBudget &QueryThreads() {
-    static ThreadBudget budget(MAX_QUERY_THREADS);
-    return budget;
-}
-
-void ForEachInParallel(size_t count, size_t max_threads, ThreadBudget &budget,
-                       const std::function<void(size_t)> &work) {
+void ForEachInParallel(size_t count, size_t max_threads, const std::function<void(size_t)> &work, WorkFor purpose) {
     std::atomic<size_t> next = 0;
     const auto drain = [&] {
         const boost::scope::scope_exit start_no_more([&] { next = count; });
@@ -43,7 +40,7 @@ void ForEachInParallel(size_t count, size_t max_threads, ThreadBudget &budget,
         }
     };
     std::list<std::future<void>> threads;
-    while (threads.size() + 1 < std::min(count, max_threads) && next < count && TryStart(threads, budget, drain)) {
+    while (threads.size() + 1 < std::min(count, max_threads) && next < count && TryStart(threads, purpose, drain)) {
     }
     drain();
     for (auto &thread : threads) {
@@ -51,7 +48,7 @@ void ForEachInParallel(size_t count, size_t max_threads, ThreadBudget &budget,
     }
 }
 
-BackgroundDownloads::~BackgroundDownloads() {
+BackgroundWork::~BackgroundWork() {
     {
         const std::scoped_lock lock(mutex);
         is_closing = true;
@@ -59,7 +56,7 @@ BackgroundDownloads::~BackgroundDownloads() {
     threads.clear();
 }
 
-void BackgroundDownloads::Post(std::function<void()> work) {
+void BackgroundWork::Post(std::function<void()> work) {
     const std::scoped_lock lock(mutex);
     if (is_closing) {
         return;
@@ -67,12 +64,12 @@ void BackgroundDownloads::Post(std::function<void()> work) {
     queue.push_back(std::move(work));
     threads.remove_if(
         [](auto &thread) { return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
-    if (running < max_threads && TryStart(threads, budget, [this] { Drain(); })) {
+    if (running < max_threads && TryStart(threads, WorkFor::QUERY, [this] { Drain(); })) {
         ++running;
     }
 }
 
-void BackgroundDownloads::Drain() {
+void BackgroundWork::Drain() {
     while (true) {
         std::unique_lock lock(mutex);
         if (queue.empty() || is_closing) {

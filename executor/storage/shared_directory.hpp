@@ -1,16 +1,13 @@
 #pragma once
 
-#include "executor/cache/copy_id.hpp"
-#include "executor/cache/disk_file.hpp"
+#include "executor/storage/copy_id.hpp"
+#include "executor/storage/disk_file.hpp"
 
 #include <functional>
 #include <mutex>
 #include <vector>
 
 namespace stoker {
-
-//! A file name that stands for any text, and for no other.
-std::string FileNameFor(std::string_view text);
 
 struct CacheUsage {
     uint64_t content_bytes = 0;

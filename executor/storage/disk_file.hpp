@@ -23,6 +23,8 @@ public:
     //! Returns how much was read, which is less at the end of the file. An error counts as the end.
     size_t ReadAt(uint64_t offset, std::span<std::byte> out) const noexcept;
     void WriteAt(uint64_t offset, std::span<const std::byte> bytes) const;
+    //! Sets the length, and takes the space for all of it now.
+    void Allocate(uint64_t size_bytes) const;
     //! Gives the space back, and leaves zeros.
     void PunchHole(uint64_t offset, uint64_t size_bytes) const;
 
@@ -30,9 +32,14 @@ public:
     [[nodiscard]] bool IsUnlinked() const { return Status().st_nlink == 0; }
     //! Exclusive, and held until the file is closed or the process dies.
     [[nodiscard]] bool TryLock() const;
+    //! Keeps TryLock from succeeding until the file is closed and no longer mapped. False if it is locked.
+    [[nodiscard]] bool TryLockShared() const;
+    [[nodiscard]] int Descriptor() const { return descriptor.get(); }
 
 private:
     explicit DiskFile(int descriptor) : descriptor(descriptor) {}
+
+    [[nodiscard]] bool TryLockAs(int kind) const;
 
     boost::scope::unique_fd descriptor;
 };

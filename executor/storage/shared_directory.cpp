@@ -1,8 +1,6 @@
-#include "executor/cache/shared_directory.hpp"
+#include "executor/storage/shared_directory.hpp"
 
-#include <fmt/format.h>
-
-#include <unistd.h>
+#include "executor/storage/private_directory.hpp"
 
 #include <random>
 #include <system_error>
@@ -23,36 +21,7 @@ uint64_t NewStamp() {
     return std::uniform_int_distribution<uint64_t>(1)(device);
 }
 
-void CreatePrivateDirectories(const std::filesystem::path &path) {
-    std::filesystem::path partial;
-    for (const auto &part : path) {
-        partial /= part;
-        if (!std::filesystem::exists(partial) && mkdir(partial.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-            throw std::system_error(errno, std::generic_category(), "cannot create the directory");
-        }
-    }
-}
-
-void RequireOurs(const struct stat &status) {
-    if (status.st_uid != geteuid()) {
-        throw std::system_error(EPERM, std::generic_category(), "it belongs to another user");
-    }
-}
-
 } // namespace
-
-std::string FileNameFor(std::string_view text) {
-    constexpr size_t MAX_LENGTH = 128;
-    std::string name;
-    for (const char c : text) {
-        const bool is_plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
-        name += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-    if (name.empty() || name.size() > MAX_LENGTH) {
-        return name.substr(0, MAX_LENGTH) + "~" + CopyId::Of({std::string(text)}).Name();
-    }
-    return name;
-}
 
 SharedDirectory::Claim SharedDirectory::TryOwn(bool create) {
     const std::scoped_lock lock(mutex);
@@ -163,13 +132,9 @@ void SharedDirectory::Attach(bool create) {
     }
     state_file.reset();
     is_owner = false;
-    if (create) {
-        CreatePrivateDirectories(path);
-    }
-    if (stat(path.c_str(), &status) != 0 && !create) {
+    if (!FindPrivateDirectory(path, create)) {
         return;
     }
-    RequireOurs(status);
     auto file = DiskFile::Open(state_path);
     if (!file && create) {
         file = DiskFile::Create(state_path);

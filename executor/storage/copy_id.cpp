@@ -1,4 +1,4 @@
-#include "executor/cache/copy_id.hpp"
+#include "executor/storage/copy_id.hpp"
 
 #include <fmt/format.h>
 #include <xxhash.h>
@@ -7,9 +7,8 @@
 
 namespace stoker {
 
-CopyId CopyId::Of(const FileKey &key) {
-    // A file that is read both through a lake and directly gets two copies, which would else replace each other.
-    const auto hash = XXH3_128bits_withSeed(key.path.data(), key.path.size(), key.version.empty() ? 0 : 1);
+CopyId CopyId::Of(std::string_view text, uint64_t seed) {
+    const auto hash = XXH3_128bits_withSeed(text.data(), text.size(), seed);
     return {hash.high64, hash.low64};
 }
 

@@ -1,4 +1,4 @@
-#include "executor/cache/disk_file.hpp"
+#include "executor/storage/disk_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -64,6 +64,18 @@ void DiskFile::WriteAt(uint64_t offset, std::span<const std::byte> bytes) const 
     }
 }
 
+void DiskFile::Allocate(uint64_t size_bytes) const {
+    if (ftruncate(descriptor.get(), static_cast<off_t>(size_bytes)) != 0) {
+        Fail("cannot resize a file");
+    }
+    do {
+        errno = posix_fallocate(descriptor.get(), 0, static_cast<off_t>(size_bytes));
+    } while (errno == EINTR);
+    if (errno != 0) {
+        Fail("cannot make room for a file");
+    }
+}
+
 void DiskFile::PunchHole(uint64_t offset, uint64_t size_bytes) const {
     if (fallocate(descriptor.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
                   static_cast<off_t>(size_bytes)) != 0) {
@@ -80,7 +92,15 @@ struct stat DiskFile::Status() const {
 }
 
 bool DiskFile::TryLock() const {
-    if (flock(descriptor.get(), LOCK_EX | LOCK_NB) == 0) {
+    return TryLockAs(LOCK_EX);
+}
+
+bool DiskFile::TryLockShared() const {
+    return TryLockAs(LOCK_SH);
+}
+
+bool DiskFile::TryLockAs(int kind) const {
+    if (flock(descriptor.get(), kind | LOCK_NB) == 0) {
         return true;
     }
     if (errno != EWOULDBLOCK) {

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "executor/cache/file_key.hpp"
-
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace stoker {
 
-//! Names a file in a cache directory. All versions of a path share one, so a new version takes the old one's place.
+//! Names a local file by a hash of what it stands for.
 struct CopyId {
     uint64_t high = 0;
     uint64_t low = 0;
 
-    static CopyId Of(const FileKey &key);
+    static CopyId Of(std::string_view text, uint64_t seed = 0);
     //! Nothing for a name that Name() does not give.
     static std::optional<CopyId> Parse(std::string_view name);
     [[nodiscard]] std::string Name() const;
