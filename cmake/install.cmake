@@ -44,8 +44,9 @@ foreach(package antlr-cpp-runtime cli11 cpp-httplib fmt libboost-headers libedit
 endforeach()
 install(DIRECTORY "${BOOST_INCLUDE_DIR}/../share/licenses/libstdc++" DESTINATION share/doc/stoker COMPONENT runtime OPTIONAL)
 
+# Those that only the tests use are left out.
 install(DIRECTORY "${DUCKDB_ROOT}/extensions/" DESTINATION ${STOKER_LIBRARIES}/extensions COMPONENT duckdb_extensions
-        OPTIONAL)
+        OPTIONAL REGEX "/(avro|azure|iceberg)\\." EXCLUDE)
 
 install(TARGETS stoker_library EXPORT StokerTargets DESTINATION ${STOKER_LIBRARIES} COMPONENT development
         INCLUDES DESTINATION include)

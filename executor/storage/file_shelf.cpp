@@ -3,6 +3,7 @@
 #include "executor/storage/private_directory.hpp"
 
 #include <numeric>
+#include <unordered_set>
 
 namespace stoker {
 namespace {
@@ -25,7 +26,7 @@ CopyId IdOf(const ShelfKey &key) {
 }
 
 //! Lists only the names that a shelf gives, the least recently used first.
-std::vector<Listed> List(const fs::path &directory) {
+std::vector<Listed> List(const fs::path &directory, const std::unordered_set<CopyId> &left_out = {}) {
     std::vector<Listed> files;
     TryOnDisk([&] {
         if (!FindPrivateDirectory(directory, false)) {
@@ -34,8 +35,10 @@ std::vector<Listed> List(const fs::path &directory) {
         for (const auto &entry : fs::recursive_directory_iterator(directory)) {
             const bool is_draft = entry.path().extension() == ".draft";
             const auto name = is_draft ? entry.path().stem().stem() : entry.path().filename();
+            const auto id = CopyId::Parse(name.native());
             struct stat status{};
-            if (CopyId::Parse(name.native()) && lstat(entry.path().c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+            if (id && (is_draft || !left_out.contains(*id)) && lstat(entry.path().c_str(), &status) == 0 &&
+                S_ISREG(status.st_mode)) {
                 const auto last_use =
                     std::chrono::seconds(status.st_atim.tv_sec) + std::chrono::nanoseconds(status.st_atim.tv_nsec);
                 files.push_back({entry.path(), static_cast<uint64_t>(status.st_blocks) * S_BLKSIZE,
@@ -114,6 +117,14 @@ uint64_t FileShelf::DiskBytes(std::string_view folder) const {
 
 uint64_t FileShelf::Trim(std::string_view folder, uint64_t limit_bytes) const {
     return TrimTo(List(PathOf(folder)), limit_bytes);
+}
+
+void FileShelf::RemoveAllBut(std::string_view folder, const std::vector<std::string> &kept_names) const {
+    std::unordered_set<CopyId> kept;
+    for (const auto &name : kept_names) {
+        kept.insert(IdOf({std::string(folder), name}));
+    }
+    TrimTo(List(PathOf(folder), kept), 0);
 }
 
 void FileShelf::RemoveUnusedFor(std::chrono::seconds age) const {

@@ -31,10 +31,12 @@ public:
     void Remove(const ShelfKey &key) const;
     void RemoveFolder(std::string_view folder) const;
 
-    //! These list the directory. The last two also remove the drafts of processes that have died.
+    //! These list the directory. Those that remove also take the drafts of processes that have died.
     [[nodiscard]] uint64_t DiskBytes(std::string_view folder) const;
     //! Removes files that no process has open, until the folder is within the limit. Returns what is left.
     uint64_t Trim(std::string_view folder, uint64_t limit_bytes) const;
+    //! Removes the folder's other files, unless a process has them open.
+    void RemoveAllBut(std::string_view folder, const std::vector<std::string> &kept_names) const;
     //! In all folders.
     void RemoveUnusedFor(std::chrono::seconds age) const;
 

@@ -96,6 +96,10 @@ TEST_CASE_METHOD(ShelfFixture, "trimming spares the files that are open", "[stor
     CHECK(shelf.Trim("index", 0) == shelf.DiskBytes("index"));
     CHECK(Get("open"));
     CHECK_FALSE(Get("closed"));
+    Put("kept", 10);
+    Put("other", 10);
+    shelf.RemoveAllBut("index", {"kept"});
+    CHECK((Get("open") && Get("kept") && !Get("other")));
     shelf.RemoveFolder("index");
     CHECK(shelf.DiskBytes("index") == 0);
     CHECK(open->Verify(0, MIB));
