@@ -1,8 +1,7 @@
 #include "executor/store/definition_tables.hpp"
 
-#include "common/sql_error.hpp"
-#include "common/sql_text.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/store/store_format.hpp"
 #include "executor/store/store_session.hpp"
 
 #include <fmt/ranges.h>
@@ -13,36 +12,11 @@ namespace stoker {
 
 namespace {
 
-constexpr const char *VERSION_TABLE = "store_version";
-constexpr const char *DEFINITIONS_TABLE = "definitions";
 //! A process that is further behind than this reads everything again.
 constexpr uint64_t ERASED_ROWS_KEPT_FOR_VERSIONS = 1000;
 constexpr uint64_t VERSIONS_BETWEEN_PURGES = 100;
-
-void CreateTables(StoreSession &session) {
-    auto transaction = session.Begin();
-    session.LockForCreating();
-    session.Write(fmt::format("CREATE SCHEMA IF NOT EXISTS {}", session.Schema()));
-    // No IF NOT EXISTS: a process that lost the race must not add a second version row.
-    session.Write(fmt::format("CREATE TABLE {0} (format BIGINT NOT NULL, version BIGINT NOT NULL);"
-                              "CREATE TABLE {1} (kind TEXT NOT NULL, key TEXT NOT NULL, version BIGINT NOT NULL, "
-                              "body TEXT);"
-                              "INSERT INTO {0} VALUES ({2}, 0)",
-                              session.Table(VERSION_TABLE), session.Table(DEFINITIONS_TABLE), STORE_FORMAT));
-    transaction.Commit();
-}
-
-void EnsureTables(StoreSession &session) {
-    try {
-        if (!session.HasTable(VERSION_TABLE)) {
-            CreateTables(session);
-        }
-    } catch (const std::exception &) {
-        if (!session.HasTable(VERSION_TABLE)) {
-            throw;
-        }
-    }
-}
+//! A migration conflicts with another process's, which the next read finds done, or with an older program's write.
+constexpr int MAX_MIGRATION_CONFLICTS = 20;
 
 std::string WriteStatements(const StoreSession &session, uint64_t version,
                             const std::vector<StoredDefinition> &changes) {
@@ -71,72 +45,87 @@ std::string WriteStatements(const StoreSession &session, uint64_t version,
     return statements + fmt::format("INSERT INTO {} VALUES {}", table, fmt::join(rows, ", "));
 }
 
+//! `row` and the definitions must be read in one transaction.
+std::optional<StoredChanges> ReadChanges(StoreSession &session, const VersionRow &row, const StorePosition &known) {
+    if (row.version == known.version && row.digest == known.digest) {
+        return std::nullopt;
+    }
+    if (row.digest && row.version > known.version && row.version - known.version <= ERASED_ROWS_KEPT_FOR_VERSIONS) {
+        auto newer = ReadDefinitionsAfter(session, known.version);
+        if (auto position = known.After(row.version, newer); position.digest == row.digest) {
+            return StoredChanges{std::move(position), false, std::move(newer)};
+        }
+    }
+    // This process is far behind, or the store was restored or replaced, or it has no digest to tell by.
+    auto all = ReadDefinitionsAfter(session, 0);
+    auto position = StorePosition().After(row.version, all);
+    // After a repair by hand the stored digest no longer fits the rows. It still names this state, so it is kept.
+    position.digest = row.digest.value_or(position.digest);
+    if (position.version == known.version && position.digest == known.digest) {
+        return std::nullopt;
+    }
+    return StoredChanges{std::move(position), true, std::move(all)};
+}
+
 } // namespace
 
 DefinitionTables::DefinitionTables(Connections &connections, std::string database, bool is_postgres)
     : connections(connections), database(std::move(database)), is_postgres(is_postgres) {}
 
-uint64_t DefinitionTables::ReadVersion(StoreSession &session) const {
-    const auto result = session.Read("SELECT format, version FROM " + session.Table(VERSION_TABLE));
-    if (result->RowCount() != 1) {
-        throw SqlError("the store is damaged: {} should have one row, and has {}", session.Table(VERSION_TABLE),
-                       result->RowCount());
-    }
-    if (const auto format = result->GetValue(0, 0).GetValue<int64_t>(); format > STORE_FORMAT) {
-        throw SqlError("the definitions in {} have format {}, and Stoker {} reads only up to format {}. They were left "
-                       "untouched: upgrade Stoker to use them",
-                       QuoteName(database), format, STOKER_VERSION, STORE_FORMAT);
-    }
-    return result->GetValue(1, 0).GetValue<uint64_t>();
-}
-
-std::optional<StoredChanges> DefinitionTables::ReadSince(uint64_t version, const std::stop_token &stop) {
+std::optional<StoredChanges> DefinitionTables::ReadSince(const StorePosition &known, const std::stop_token &stop) {
     StoreSession session(connections, database, is_postgres, stop);
     // In PostgreSQL looking costs a round trip, so look again only after a failure.
     if (!(std::exchange(tables_seen, false) && is_postgres) && !session.HasTable(VERSION_TABLE)) {
-        return version == 0 ? std::nullopt : std::optional(StoredChanges{0, true, {}});
+        return known.version == 0 ? std::nullopt : std::optional(StoredChanges{.is_complete = true});
     }
-    auto transaction = session.Begin();
-    StoredChanges changes{ReadVersion(session)};
-    if (changes.version != version) {
-        // A lower version means that the store was restored from a backup.
-        changes.is_complete = changes.version < version || changes.version - version > ERASED_ROWS_KEPT_FOR_VERSIONS;
-        const auto result =
-            session.Read(fmt::format("SELECT kind, key, body FROM {} WHERE version > {}",
-                                     session.Table(DEFINITIONS_TABLE), changes.is_complete ? 0 : version));
-        for (const auto &row : *result) {
-            changes.definitions.push_back({row.GetValue<std::string>(0), row.GetValue<std::string>(1),
-                                           row.IsNull(2) ? std::nullopt : std::optional(row.GetValue<std::string>(2))});
+    for (int conflicts = 0;;) {
+        {
+            auto transaction = session.Begin();
+            const auto row = ReadVersionRow(session);
+            if (row.format == STORE_FORMAT || !session.MayUpdate(VERSION_TABLE)) {
+                auto changes = ReadChanges(session, row, known);
+                transaction.Commit();
+                tables_seen = true;
+                return changes;
+            }
+        }
+        try {
+            MigrateStore(session);
+        } catch (const std::exception &error) {
+            if (!IsConflict(error) || ++conflicts == MAX_MIGRATION_CONFLICTS) {
+                throw;
+            }
         }
     }
-    transaction.Commit();
-    tables_seen = true;
-    return changes.version == version ? std::nullopt : std::optional(std::move(changes));
 }
 
-bool DefinitionTables::TryWrite(uint64_t version, const std::vector<StoredDefinition> &changes,
-                                const std::stop_token &stop) {
-    StoreSession session(connections, database, is_postgres, stop);
+std::optional<StorePosition> DefinitionTables::TryWrite(const StorePosition &known,
+                                                        const std::vector<StoredDefinition> &changes) {
+    // No stop token: a commit that is interrupted may have happened all the same.
+    StoreSession session(connections, database, is_postgres, {});
     if (!std::exchange(tables_seen, false)) {
-        EnsureTables(session);
+        EnsureStoreTables(session);
     }
+    auto next = known.After(known.version + 1, changes);
+    const auto table = session.Table(VERSION_TABLE);
     try {
         auto transaction = session.Begin();
-        // Writing first takes the row's lock, so the version read next is exact at any isolation level.
-        session.Write(fmt::format("UPDATE {} SET version = version + 1", session.Table(VERSION_TABLE)));
-        if (ReadVersion(session) != version + 1) {
-            return false;
+        // Writing first takes the row's lock, so the row read next is exact at any isolation level.
+        session.Write(fmt::format("UPDATE {} SET version = version + 1", table));
+        if (const auto row = ReadVersionRow(session); row.version != next.version || row.digest != known.digest) {
+            return std::nullopt;
         }
-        session.Write(WriteStatements(session, version + 1, changes));
+        session.Write(fmt::format("UPDATE {} SET digest = {}; {}", table, next.digest,
+                                  WriteStatements(session, next.version, changes)));
         transaction.Commit();
     } catch (const std::exception &error) {
         if (IsConflict(error)) {
-            return false;
+            return std::nullopt;
         }
         throw;
     }
     tables_seen = true;
-    return true;
+    return next;
 }
 
 } // namespace stoker

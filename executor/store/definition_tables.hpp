@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/stored_definition.hpp"
+#include "executor/store/store_position.hpp"
 
 #include <optional>
 #include <stop_token>
@@ -12,11 +12,9 @@ namespace stoker {
 class Connections;
 class StoreSession;
 
-//! Raise it, with a migration, whenever an earlier release could misread what this one stores.
-inline constexpr int64_t STORE_FORMAT = 1;
-
 struct StoredChanges {
-    uint64_t version = 0;
+    //! Where they lead.
+    StorePosition position;
     //! The definitions are all that there are, not a difference.
     bool is_complete = false;
     std::vector<StoredDefinition> definitions;
@@ -29,14 +27,13 @@ class DefinitionTables {
 public:
     DefinitionTables(Connections &connections, std::string database, bool is_postgres);
 
-    //! Nothing if `version` is still the newest. Creates no table.
-    std::optional<StoredChanges> ReadSince(uint64_t version, const std::stop_token &stop);
-    //! Commits `version + 1`. False, with nothing written, if `version` is no longer the newest.
-    bool TryWrite(uint64_t version, const std::vector<StoredDefinition> &changes, const std::stop_token &stop);
+    //! Nothing if `known` is still the newest. It creates no table, but raises a writable store of an older format,
+    //! so that older programs are shut out before this one writes anything that they would misread.
+    std::optional<StoredChanges> ReadSince(const StorePosition &known, const std::stop_token &stop);
+    //! Commits the next version, and returns it. Nothing, with nothing written, if `known` is no longer the newest.
+    std::optional<StorePosition> TryWrite(const StorePosition &known, const std::vector<StoredDefinition> &changes);
 
 private:
-    uint64_t ReadVersion(StoreSession &session) const;
-
     Connections &connections;
     const std::string database;
     const bool is_postgres;

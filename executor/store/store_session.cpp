@@ -6,6 +6,7 @@
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/common/error_data.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/database_manager.hpp>
 
@@ -14,8 +15,9 @@ namespace stoker {
 namespace {
 
 //! An interrupt waits for the server's answer, and a frozen process would keep its row locks: the timeouts bound both.
-constexpr std::string_view POSTGRES_TIMEOUTS =
-    "SET LOCAL statement_timeout = '15s'; SET LOCAL idle_in_transaction_session_timeout = '8s';";
+//! The wait for a lock is short, so that one locked table does not hold up the heartbeats and the metrics behind it.
+constexpr std::string_view POSTGRES_TIMEOUTS = "SET LOCAL statement_timeout = '15s'; SET LOCAL lock_timeout = '1s'; "
+                                               "SET LOCAL idle_in_transaction_session_timeout = '8s';";
 //! "stoker" in ASCII.
 constexpr int64_t CREATION_LOCK = 0x73746F6B6572;
 
@@ -66,9 +68,27 @@ bool StoreSession::HasTable(const std::string &name) {
     return found;
 }
 
+bool StoreSession::MayUpdate(std::string_view table) {
+    if (is_read_only || !is_postgres) {
+        return !is_read_only;
+    }
+    const auto query = fmt::format("SELECT has_table_privilege({}, 'UPDATE') AND "
+                                   "current_setting('transaction_read_only') = 'off' AS allowed",
+                                   QuoteString(Table(table)));
+    return Read(query)->GetValue(0, 0).GetValue<bool>();
+}
+
+Transaction StoreSession::Begin() {
+    needs_timeouts = true;
+    return Transaction(connection);
+}
+
 duckdb::unique_ptr<duckdb::MaterializedQueryResult> StoreSession::Read(const std::string &query) {
     if (!is_postgres) {
         return connection.Query(query);
+    }
+    if (needs_timeouts) {
+        ExecuteInPostgres("");
     }
     return connection.Query(fmt::format("FROM postgres_query({}, {})", QuoteString(database), QuoteString(query)));
 }
@@ -81,14 +101,35 @@ void StoreSession::Write(const std::string &statements) {
         connection.Query(statements);
         return;
     }
-    const auto text = fmt::format("{} {}", POSTGRES_TIMEOUTS, statements);
+    ExecuteInPostgres(statements);
+}
+
+void StoreSession::ExecuteInPostgres(const std::string &statements) {
+    const auto text = fmt::format("{}{}", std::exchange(needs_timeouts, false) ? POSTGRES_TIMEOUTS : "", statements);
     connection.Query(fmt::format("CALL postgres_execute({}, {})", QuoteString(database), QuoteString(text)));
 }
 
 void StoreSession::LockForCreating() {
     if (is_postgres) {
-        Write(fmt::format("SELECT pg_advisory_xact_lock({})", CREATION_LOCK));
+        Write(fmt::format("SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock({})", CREATION_LOCK));
+        // Even with IF NOT EXISTS, PostgreSQL asks for the right to create schemas, which the schema's owner may lack.
+        const auto query = fmt::format("SELECT to_regnamespace({}) IS NOT NULL AS found", QuoteString(schema));
+        if (Read(query)->GetValue(0, 0).GetValue<bool>()) {
+            return;
+        }
     }
+    Write("CREATE SCHEMA IF NOT EXISTS " + schema);
+}
+
+void StoreSession::AllowReplication(std::string_view table) {
+    if (is_postgres) {
+        Write(fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL", Table(table)));
+    }
+}
+
+bool IsLockTimeout(const std::exception &error) {
+    // PostgreSQL's code for it does not reach us.
+    return duckdb::ErrorData(error).RawMessage().find("due to lock timeout") != std::string::npos;
 }
 
 } // namespace stoker

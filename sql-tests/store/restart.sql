@@ -9,4 +9,4 @@ ALTER EXECUTION POOL kept SET PRIORITY = 4;
 DROP EXECUTION POOL dropped;
 .restart
 SHOW CREATE ALL;
-FROM stoker.store_version;
+SELECT format, version FROM stoker.store_version;

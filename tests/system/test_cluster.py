@@ -145,12 +145,12 @@ def test_a_process_far_behind_or_ahead_of_the_store_reads_it_all_again(join, pos
 
 def test_a_shared_store_of_a_newer_format_is_refused_untouched(join, postgres, dsn):
     join("CREATE EXECUTION POOL kept WITH MAX_CONCURRENCY = 1").close()
-    postgres.query("UPDATE stoker.store_version SET format = 2", dsn)
+    postgres.query("UPDATE stoker.store_version SET format = 3", dsn)
     contents = ";".join(f"TABLE stoker.{table}" for table in ("store_version", "definitions", "nodes", "leases"))
     before = postgres.query(contents, dsn)
 
     node = join(role="worker")
-    with pytest.raises(duckdb.Error, match=r"have format 2.*upgrade Stoker"):
+    with pytest.raises(duckdb.Error, match=r"have format 3.*upgrade Stoker"):
         node.rows("CREATE EXECUTION POOL other WITH MAX_CONCURRENCY = 1")
     node.close()
     assert postgres.query(contents, dsn) == before

@@ -30,9 +30,9 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program) and "CI" not in os.environ, reason=f"needs {program}")
 
 
-def request(port, path, method="GET"):
+def request(port, path, method="GET", host=None):
     with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=60)) as connection:
-        connection.request(method, path)
+        connection.request(method, path, headers={"Host": host} if host else {})
         response = connection.getresponse()
         return response.status, response.read().decode()
 
@@ -232,6 +232,30 @@ def test_it_is_off_by_default_on_loopback_and_read_only(port, connect):
     assert request(port, "/missing")[0] == 404
     connection.execute("RESET stoker_http_address")
     assert listening_addresses(port) == []
+
+
+def test_on_loopback_it_answers_only_to_its_own_names(port, connect):
+    connection = connect(":memory:", f"SET stoker_http_address = '{port}'")
+    for host in (f"localhost:{port}", "LOCALHOST.", f"{LOOPBACK}:8080", f"[::1]:{port}"):
+        assert request(port, "/ready", host=host)[0] == 200
+    for host in (f"other.example:{port}", "localhost.example", f"{LOOPBACK}.example", "[other.example]", "127.1"):
+        for path in ("/", "/api/status", "/metrics", "/ready"):
+            assert request(port, path, host=host)[0] == 403
+    # The resolver reads this as 127.0.0.1 without asking anyone, but to the check it is a name like any other.
+    connection.execute(f"RESET stoker_http_address; SET stoker_http_address = '127.1:{port}'")
+    assert request(port, "/ready", host=f"127.1:{port}")[0] == 200
+
+
+def test_no_series_comes_twice_when_another_lake_takes_an_alias(port, connect, make_lake):
+    connection = connect(":memory:", f"SET stoker_http_address = '{port}'")
+    for _ in range(2):
+        connection.execute(f"DETACH DATABASE IF EXISTS lake; {make_lake(remote=False).attach_sql(inlining=True)}")
+        connection.execute("CREATE TABLE lake.t AS SELECT 1 AS id; CREATE LOOKUP INDEX ON lake.t (id)")
+        connection.execute("CREATE MATERIALIZED VIEW lake.v REFRESH ON COMMIT AS FROM lake.t")
+    series = [line.rpartition(" ")[0] for line in get(port, "/metrics").splitlines() if not line.startswith("#")]
+    assert len(series) == len(set(series))
+    for family in ('stoker_view_failing{database="lake"', 'stoker_lookup_failing{database="lake"'):
+        assert sum(each.startswith(family) for each in series) == 2
 
 
 def test_a_taken_port_is_an_error_until_its_database_closes(port, connect):

@@ -3,6 +3,7 @@
 #include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/plugin/http/host_names.hpp"
 #include "executor/plugin/http/metrics.hpp"
 #include "executor/plugin/http/page_files.hpp"
 #include "executor/plugin/http/status_json.hpp"
@@ -34,22 +35,24 @@ constexpr const char *JSON = "application/json";
 //! clients, so a slow one could keep the database from closing.
 class InterruptibleServer final : public httplib::Server {
 public:
-    explicit InterruptibleServer(std::stop_token stop) : stop(std::move(stop)) {}
+    explicit InterruptibleServer(std::stop_token closing) : closing(std::move(closing)) {}
+
+    [[nodiscard]] bool IsOnLoopback() const { return IsBoundToLoopback(svr_sock_); }
 
 private:
     bool process_and_close_socket(socket_t socket) override {
         const boost::scope::unique_fd owner(socket);
-        const std::stop_callback hang_up(stop, [socket] { shutdown(socket, SHUT_RDWR); });
+        const std::stop_callback hang_up(closing, [socket] { shutdown(socket, SHUT_RDWR); });
         httplib::detail::SocketStream stream(socket, SILENCE_LIMIT_SECONDS, 0, SILENCE_LIMIT_SECONDS, 0);
         bool is_closed = false;
         return process_request(stream, "", 0, "", 0, true, is_closed, nullptr);
     }
 
-    std::stop_token stop;
+    std::stop_token closing;
 };
 
 //! httplib makes the whole process ignore SIGPIPE. That is the host's choice, and MSG_NOSIGNAL does without it.
-std::unique_ptr<httplib::Server> MakeServer(std::stop_token stop) {
+std::unique_ptr<InterruptibleServer> MakeServer(std::stop_token stop) {
     struct sigaction hosts_action{};
     sigaction(SIGPIPE, nullptr, &hosts_action);
     auto server = std::make_unique<InterruptibleServer>(std::move(stop));
@@ -90,12 +93,14 @@ struct HttpServer::Parts {
     explicit Parts(Runtime &runtime) : runtime(runtime) {}
 
     void Configure();
+    //! Call it once the server is bound.
+    void ScreenRequests(const std::string &configured_host);
     void AddRoutes();
     void Route(const char *path, const char *content_type, std::function<std::string()> render);
 
     Runtime &runtime;
     std::stop_source closing;
-    std::unique_ptr<httplib::Server> server = MakeServer(closing.get_token());
+    std::unique_ptr<InterruptibleServer> server = MakeServer(closing.get_token());
     std::thread listener;
 };
 
@@ -110,7 +115,19 @@ void HttpServer::Parts::Configure() {
     server->set_default_headers({{"Cache-Control", "no-store"},
                                  {"X-Content-Type-Options", "nosniff"},
                                  {"Content-Security-Policy", "default-src 'self'; img-src data:"}});
-    server->set_pre_routing_handler([](const httplib::Request &request, httplib::Response &response) {
+}
+
+void HttpServer::Parts::ScreenRequests(const std::string &configured_host) {
+    // A server that was opened to a network is asked for under names that it cannot know.
+    const bool checks_host = server->IsOnLoopback();
+    server->set_pre_routing_handler([=](const httplib::Request &request, httplib::Response &response) {
+        if (checks_host && !NamesLocalServer(request.get_header_value("Host"), configured_host)) {
+            response.status = httplib::Forbidden_403;
+            response.set_content("Ask for this server by its address, as localhost, or by the host that "
+                                 "stoker_http_address names.\n",
+                                 TEXT);
+            return httplib::Server::HandlerResponse::Handled;
+        }
         if (request.method == "GET" || request.method == "HEAD") {
             return httplib::Server::HandlerResponse::Unhandled;
         }
@@ -163,6 +180,7 @@ HttpServer::HttpServer(const HttpAddress &address, Runtime &runtime) : parts(std
         throw SqlError("cannot listen on port {} of {}. Check that the port is free and that the host is this machine",
                        address.port, address.host);
     }
+    parts->ScreenRequests(address.host);
     parts->listener = std::thread([&server = *parts->server] {
         try {
             server.listen_after_bind();

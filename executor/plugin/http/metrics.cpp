@@ -61,8 +61,23 @@ Labels With(Labels labels, const Labels &more) {
     return labels;
 }
 
-Labels TableLabels(const TableRef &table, std::string_view noun) {
-    return {{"database", table.database}, {"schema", table.schema}, {noun, table.name}};
+//! Each item's labels, in order. A database that is detached keeps its last alias, which another may have taken
+//! since. Tables whose names are then equal also get the label `database_id`, since no series may come twice.
+template <class Item, class GetTable>
+std::vector<Labels> TableLabels(const std::vector<Item> &items, std::string_view noun, GetTable table_of) {
+    std::vector<Labels> all;
+    std::map<Labels, int> uses;
+    for (const auto &item : items) {
+        const TableRef &table = table_of(item);
+        all.push_back({{"database", table.database}, {"schema", table.schema}, {noun, table.name}});
+        uses[all.back()]++;
+    }
+    for (size_t index = 0; index < all.size(); index++) {
+        if (uses[all[index]] > 1) {
+            all[index].emplace_back("database_id", table_of(items[index]).database_id);
+        }
+    }
+    return all;
 }
 
 void AddPool(Exposition &out, const PoolTotals &totals) {
@@ -80,8 +95,7 @@ void AddPool(Exposition &out, const PoolTotals &totals) {
     }
 }
 
-void AddView(Exposition &out, const ViewStatus &view, const std::string &node) {
-    const auto labels = TableLabels(view.view, "view");
+void AddView(Exposition &out, const ViewStatus &view, const Labels &labels, const std::string &node) {
     out.Gauge("view_staleness_seconds", "How long a refresh has been due and not done.", labels,
               Seconds(view.staleness));
     out.Gauge("view_failing", "1 if the last attempt failed.", labels, !view.exception.empty());
@@ -145,8 +159,7 @@ void AddCache(Exposition &out, const std::string &group, const CacheStats &cache
     out.Counter("cache_corrupt_blocks_total", "Blocks that failed their checksum.", labels, cache.corrupt_blocks);
 }
 
-void AddLookup(Exposition &out, const LookupIndexStatus &index) {
-    const auto labels = TableLabels(index.definition.table, "table");
+void AddLookup(Exposition &out, const LookupIndexStatus &index, const Labels &labels) {
     out.Gauge("lookup_lag_seconds", "How long a newer snapshot has been known.", labels, Seconds(index.lag));
     out.Gauge("lookup_disk_bytes", "Bytes of lookup files.", labels, index.disk_bytes);
     out.Gauge("lookup_memory_bytes", "Bytes held in memory.", labels, index.memory_bytes);
@@ -175,8 +188,9 @@ std::string RenderMetrics(const StatusSnapshot &status) {
     for (const auto &pool : status.pools) {
         AddPool(out, pool);
     }
-    for (const auto &view : status.views) {
-        AddView(out, view, status.node);
+    const auto view_labels = TableLabels(status.views, "view", [](const auto &view) { return view.view; });
+    for (size_t index = 0; index < status.views.size(); index++) {
+        AddView(out, status.views[index], view_labels[index], status.node);
     }
     for (const auto &job : status.warm_up.jobs) {
         if (job.job->IsLive()) {
@@ -186,8 +200,10 @@ std::string RenderMetrics(const StatusSnapshot &status) {
     for (const auto &[group, cache] : status.caches) {
         AddCache(out, group, cache);
     }
-    for (const auto &index : status.lookups) {
-        AddLookup(out, index);
+    const auto lookup_labels =
+        TableLabels(status.lookups, "table", [](const auto &lookup) { return lookup.definition.table; });
+    for (size_t index = 0; index < status.lookups.size(); index++) {
+        AddLookup(out, status.lookups[index], lookup_labels[index]);
     }
     return out.Text();
 }

@@ -115,6 +115,7 @@ function viewState(view) {
   if (view.error) return ["bad", "failing"];
   if (view.status === "Running") return ["busy", view.progress ? percent(view.progress, 1) : "running"];
   if (view.status === "Disabled") return ["idle", "stopped"];
+  if (view.status === "Unscheduled") return ["idle", "unscheduled"];
   if (view.staleness_ms > LATE_MS) return ["warn", `${span(view.staleness_ms)} late`];
   if (view.status === "Queued") return ["busy", "queued"];
   if (view.status !== "Scheduled") return ["warn", "waiting"];
