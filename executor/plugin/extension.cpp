@@ -1,9 +1,11 @@
 #include "executor/cache/hooks/cache_plugin.hpp"
 #include "executor/cluster/hooks/node_tables.hpp"
+#include "executor/host/compat/lake_commit_guard.hpp"
+#include "executor/host/compat/lake_connections.hpp"
+#include "executor/host/compat/lake_maintenance.hpp"
+#include "executor/host/compat/lake_schemas.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/lookup/hooks/lookup_plugin.hpp"
-#include "executor/plugin/lake_connections.hpp"
-#include "executor/plugin/lake_schemas.hpp"
 #include "executor/plugin/parser_plugin.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/runtime_keeper.hpp"
@@ -54,8 +56,11 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
             MarkBackground(context);
         }
     });
-    WatchLakeConnections(database);
-    RegisterSchemaKeeper(loader);
+    WatchLakeConnections(database, RuntimeKeeper::Untrack);
+    WatchConnections(loader, KeepLakeSchemas);
+    WatchConnections(loader, GuardPreparedLakeWrites);
+    GuardLakeWrites(database);
+    WrapLakeMaintenance(database);
     RegisterParser(loader);
     RegisterNodeTables(loader);
     RegisterCache(loader);

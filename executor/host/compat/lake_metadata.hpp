@@ -20,6 +20,11 @@ struct LakeMetadata {
     //! A DuckDB SELECT that has the catalog's own engine run `select`, which must be SQL that all three engines know.
     //! Naming the tables directly would fetch them whole. SQLite gives every column as text.
     [[nodiscard]] std::string Query(std::string_view select) const;
+    //! The same for a statement that writes.
+    [[nodiscard]] std::string Write(std::string_view statement) const;
+    //! For Query: gives a row if the metadata table exists. DuckDB's copy of another engine's catalog lacks the tables
+    //! that other processes have made since. Not for the kind DUCKDB, whose catalog is asked directly.
+    [[nodiscard]] std::string SearchFor(std::string_view table) const;
     //! The table function that Query calls, for any kind but DUCKDB.
     [[nodiscard]] std::string QueryFunction() const;
 

@@ -1,7 +1,6 @@
 #include "executor/host/compat/lake_transaction.hpp"
 
 #include "common/sql_error.hpp"
-#include "common/sql_text.hpp"
 
 #include <dlfcn.h>
 #include <duckdb/catalog/catalog.hpp>
@@ -84,17 +83,7 @@ bool LakeTransaction::HasTable(const std::string &name) const {
     if (metadata.kind == MetadataKind::DUCKDB) {
         return connection->TableInfo(metadata.database, metadata.schema, name) != nullptr;
     }
-    // DuckDB's copy of another engine's catalog lacks the tables that other processes have made since.
-    const auto select =
-        metadata.kind == MetadataKind::SQLITE
-            ? fmt::format("SELECT name FROM sqlite_master WHERE name = {}", QuoteString(name))
-        : metadata.kind == MetadataKind::POSTGRES
-            ? fmt::format("SELECT 1 AS found FROM pg_catalog.pg_tables WHERE schemaname = {} AND tablename = {}",
-                          QuoteString(metadata.schema), QuoteString(name))
-            : fmt::format("SELECT 1 AS found FROM duckdb_tables() WHERE database_name = current_database() "
-                          "AND schema_name = {} AND table_name = {}",
-                          QuoteString(metadata.schema), QuoteString(name));
-    return Select(select)->RowCount() > 0;
+    return Select(metadata.SearchFor(name))->RowCount() > 0;
 }
 
 LakeMetadata MetadataOf(duckdb::ClientContext &metadata_context) {
@@ -108,7 +97,11 @@ LakeMetadata MetadataOf(duckdb::ClientContext &metadata_context) {
                       : type == "sqlite" ? MetadataKind::SQLITE
                       : type == "quack"  ? MetadataKind::QUACK
                                          : MetadataKind::DUCKDB;
-    return {kind, place.catalog, place.schema};
+    // In the transaction that attaches the lake, the path says `main` for whatever the default schema is.
+    auto &catalog = database->GetCatalog();
+    const bool means_default = kind == MetadataKind::POSTGRES && place.schema == DEFAULT_SCHEMA &&
+                               !catalog.GetSchema(metadata_context, place.schema, duckdb::OnEntryNotFound::RETURN_NULL);
+    return {kind, place.catalog, means_default ? catalog.GetDefaultSchema() : place.schema};
 }
 
 } // namespace stoker

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/names/names_cache.hpp"
-#include "executor/source/ducklake/commit_changes.hpp"
+#include "executor/host/compat/commit_changes.hpp"
 #include "executor/source/lake_state.hpp"
 
 #include <set>

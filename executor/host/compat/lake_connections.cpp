@@ -1,6 +1,4 @@
-#include "executor/plugin/lake_connections.hpp"
-
-#include "executor/plugin/runtime_keeper.hpp"
+#include "executor/host/compat/lake_connections.hpp"
 
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/client_context_state.hpp>
@@ -23,10 +21,12 @@ bool IsSetUpByDuckLake(duckdb::ClientContext &context) {
 //! Between its transactions, DuckLake's connection only points to the database. The session that it serves owns it.
 class LakeConnection final : public duckdb::ClientContextState {
 public:
+    explicit LakeConnection(ConnectionHook on_found) : on_found(on_found) {}
+
     void QueryBegin(duckdb::ClientContext &context) override {
         if (std::exchange(is_first_query, false) && IsSetUpByDuckLake(context)) {
             is_lakes = true;
-            RuntimeKeeper::Untrack(context);
+            on_found(context);
         } else if (is_lakes) {
             context.db = context.db->shared_from_this();
         }
@@ -41,21 +41,26 @@ public:
     using ClientContextState::QueryEnd;
 
 private:
+    ConnectionHook on_found;
     bool is_first_query = true;
     bool is_lakes = false;
 };
 
 struct NewConnections final : duckdb::ExtensionCallback {
+    explicit NewConnections(ConnectionHook on_found) : on_found(on_found) {}
+
     void OnConnectionOpened(duckdb::ClientContext &context) override {
-        context.registered_state->GetOrCreate<LakeConnection>("stoker_lake_connection");
+        context.registered_state->GetOrCreate<LakeConnection>("stoker_lake_connection", on_found);
     }
+
+    ConnectionHook on_found;
 };
 
 } // namespace
 
 // Not by WatchConnections: one that is open already is past its first query.
-void WatchLakeConnections(duckdb::DatabaseInstance &database) {
-    duckdb::ExtensionCallback::Register(database.config, duckdb::make_shared_ptr<NewConnections>());
+void WatchLakeConnections(duckdb::DatabaseInstance &database, ConnectionHook on_found) {
+    duckdb::ExtensionCallback::Register(database.config, duckdb::make_shared_ptr<NewConnections>(on_found));
 }
 
 } // namespace stoker

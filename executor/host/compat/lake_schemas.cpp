@@ -1,6 +1,4 @@
-#include "executor/plugin/lake_schemas.hpp"
-
-#include "executor/plugin/plugin.hpp"
+#include "executor/host/compat/lake_schemas.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
@@ -74,10 +72,8 @@ private:
 
 } // namespace
 
-void RegisterSchemaKeeper(duckdb::ExtensionLoader &loader) {
-    WatchConnections(loader, [](duckdb::ClientContext &context) {
-        context.registered_state->GetOrCreate<SchemaKeeper>("stoker_schema_keeper");
-    });
+void KeepLakeSchemas(duckdb::ClientContext &context) {
+    context.registered_state->GetOrCreate<SchemaKeeper>("stoker_schema_keeper");
 }
 
 } // namespace stoker

@@ -1,4 +1,4 @@
-#include "executor/source/ducklake/commit_changes.hpp"
+#include "executor/host/compat/commit_changes.hpp"
 
 #include "common/sql_text.hpp"
 

@@ -1,16 +1,16 @@
 #pragma once
 
 namespace duckdb {
-class ExtensionLoader;
+class ClientContext;
 } // namespace duckdb
 
 namespace stoker {
 
-//! Keeps a lake's schema in memory until the transaction that changes it has ended.
+//! Keeps a lake's schema in memory until each of the session's transactions that changes it has ended.
 //!
 //! DuckLake pins a schema only until the end of each query, but a new or altered table points into it until COMMIT. If
 //! memory runs short in between, or another connection has loaded the same version, COMMIT reads freed memory. Our
 //! background work does both, so users' transactions need this as much as ours.
-void RegisterSchemaKeeper(duckdb::ExtensionLoader &loader);
+void KeepLakeSchemas(duckdb::ClientContext &context);
 
 } // namespace stoker

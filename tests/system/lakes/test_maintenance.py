@@ -1,0 +1,108 @@
+"""DuckLake's maintenance gives the right rows, and succeeds, whoever commits meanwhile."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+
+from tools.servers.clients import rows, value
+
+TABLE = """
+USE lake;
+CREATE TABLE t AS SELECT range AS i FROM range(1000);
+DELETE FROM t WHERE i >= 900;
+"""
+VIEWS = "".join(f"CREATE MATERIALIZED VIEW v{n} REFRESH ON COMMIT AS SELECT count(i) AS n FROM t;" for n in range(5))
+
+
+def test_a_checkpoint_beside_views_brings_no_deleted_row_back(make_lake, connect, catalog_kind):
+    connection = connect(":memory:", make_lake(catalog_kind, remote=False).attach_sql(inlining=True), TABLE, VIEWS)
+    for deleted in range(1, 4):
+        connection.execute(f"DELETE FROM t WHERE i = {deleted}; CHECKPOINT lake")
+        assert value(connection, "SELECT count(i) FROM t") == 900 - deleted
+    connection.execute("SYSTEM WAIT VIEW v0")
+    assert value(connection, "FROM v0") == 897
+
+
+def test_a_flush_in_a_transaction_commits_after_views_have_refreshed(make_lake, connect):
+    connection = connect(":memory:", make_lake(remote=False).attach_sql(inlining=True), TABLE, VIEWS)
+    connection.execute("DELETE FROM t WHERE i = 1; INSERT INTO t VALUES (-1); BEGIN")
+    assert rows(connection, "CALL ducklake_flush_inlined_data('lake')") == [("main", "t", 1)]
+    with connection.cursor() as other:
+        other.execute("REFRESH MATERIALIZED VIEW lake.v0 FORCE")
+    connection.execute("COMMIT")
+    assert value(connection, "SELECT count(i) FROM t") == 900
+
+
+def test_maintenance_is_not_starved_by_a_writer_that_always_conflicts(make_lake, connect, start_node, catalog_kind):
+    attach = make_lake(catalog_kind, remote=False).attach_sql(inlining=True)
+    connection = connect(":memory:", attach, TABLE, "CREATE TABLE hot AS SELECT 0 AS n")
+    if catalog_kind == "duckdb":
+        write = connection.cursor().execute
+    else:
+        write = start_node(":memory:", attach, stoker=False).rows
+    stop = threading.Event()
+
+    def keep_updating():
+        updates = 0
+        while not stop.is_set():
+            try:
+                write("UPDATE lake.hot SET n = n + 1")
+                updates += 1
+            except duckdb.Error as error:
+                assert "conflict" in str(error).lower() or "locked" in str(error)
+        return updates
+
+    with ThreadPoolExecutor() as threads:
+        updating = threads.submit(keep_updating)
+        try:
+            for _ in range(2):
+                connection.execute("CHECKPOINT lake")
+                connection.execute("CALL ducklake_rewrite_data_files('lake', delete_threshold => 0.01)")
+        finally:
+            stop.set()
+    assert updating.result() > 0
+    assert rows(connection, "SELECT count(i) FROM t") == [(900,)]
+    if catalog_kind != "postgres":
+        # There the writer, which has no Stoker, can overlook its own conflict with a rewrite.
+        assert rows(connection, "FROM hot") == [(updating.result(),)]
+
+
+CALLS = [
+    "CALL ducklake_flush_inlined_data('lake')",
+    "CALL ducklake_flush_inlined_data('lake', table_name => 'missing')",
+    "CALL ducklake_flush_inlined_data('memory')",
+    "CALL ducklake_merge_adjacent_files('lake', max_compacted_files => 0)",
+    "SELECT files_created, table_name FROM lake.merge_adjacent_files()",
+    "CALL ducklake_rewrite_data_files('lake', 't', delete_threshold => 0.01)",
+    "SELECT * EXCLUDE snapshot_time FROM ducklake_expire_snapshots('lake', versions => [1, 2])",
+    "DESCRIBE FROM ducklake_expire_snapshots('lake', older_than => now())",
+    "SELECT count(*) FROM lake.snapshots()",
+    "PREPARE clean AS SELECT count(path) FROM ducklake_cleanup_old_files('lake', cleanup_all => $1)",
+    "EXECUTE clean(true)",
+    "EXECUTE clean(true)",
+    "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)",
+]
+
+
+def test_maintenance_calls_give_ducklakes_own_results_and_errors(connect, tmp_path):
+    def outcomes(stoker):
+        # With no write-ahead log, and after USE, the caller's own reading must not block the call.
+        attach = f"ATTACH 'ducklake:sqlite:{tmp_path}/{stoker}.sqlite' AS lake (DATA_PATH '{tmp_path}/{stoker}/')"
+        load = "INSERT INTO t VALUES (-1); INSERT INTO t FROM range(50)"
+        connection = connect(":memory:", attach, TABLE, load, stoker=stoker)
+        for call in CALLS:
+            try:
+                yield rows(connection, call), connection.description
+            except duckdb.Error as error:
+                yield type(error), str(error).split("\n\nLINE")[0]
+
+    assert list(outcomes(stoker=True)) == list(outcomes(stoker=False))
+
+
+def test_a_maintenance_call_has_the_sessions_settings(make_lake, connect):
+    connection = connect(":memory:", make_lake(remote=False).attach_sql(), "CREATE TABLE lake.t (i BIGINT)")
+    connection.execute("INSERT INTO lake.t FROM range(5000);" * 2 + "SET SESSION ducklake_target_file_size = '1KB'")
+    assert not rows(connection, "CALL ducklake_merge_adjacent_files('lake')")
+    connection.execute("RESET SESSION ducklake_target_file_size")
+    assert rows(connection, "CALL ducklake_merge_adjacent_files('lake')") == [("main", "t", 2, 1)]
