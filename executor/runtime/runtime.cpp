@@ -75,9 +75,10 @@ struct Runtime::Parts {
         views.Reconcile(before, after);
     }
 
-    void Reload(const std::stop_token &stop) {
+    //! `read` is Store::Reload or Store::Poll.
+    void ReadStore(Store::Snapshot (Store::*read)(const std::stop_token &), const std::stop_token &stop) {
         try {
-            store.Reload(stop);
+            (store.*read)(stop);
         } catch (const std::exception &error) {
             const std::scoped_lock lock(error_mutex);
             store_error = IsInterrupt(error) ? store_error : ErrorText(error);
@@ -90,8 +91,8 @@ struct Runtime::Parts {
 
     void Tick(const std::stop_token &stop) {
         try {
-            Reload(stop);
-        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): Reload has kept it for StoreError.
+            ReadStore(&Store::Poll, stop);
+        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): ReadStore has kept it for StoreError.
         }
         // A store that was never read may be of a newer format, and must be left untouched.
         if (is_loaded) {
@@ -194,7 +195,7 @@ bool Runtime::IsLoaded() const {
 
 void Runtime::SyncCatalog(const std::stop_token &stop) {
     // A private store can change without us too, by IMPORT DATABASE or DROP SCHEMA.
-    parts->Reload(stop);
+    parts->ReadStore(&Store::Reload, stop);
 }
 
 void Runtime::WaitUntilIdle() {
