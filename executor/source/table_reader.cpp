@@ -26,8 +26,8 @@ Value OptionOf(const duckdb::OpenFileInfo &file, const std::string &name) {
 //! Opens files and maps their columns as DuckLake does, but applies no deletes and needs no place in its list.
 class AllRowsReader final : public MultiFileReader {
 public:
-    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files, bool &stores_row_ids)
-        : lake_reader(lake_reader), lake_files(lake_files), stores_row_ids(stores_row_ids) {}
+    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files, bool &is_renumbered)
+        : lake_reader(lake_reader), lake_files(lake_files), is_renumbered(is_renumbered) {}
 
     using MultiFileReader::CreateMapping;
     using MultiFileReader::CreateReader;
@@ -46,10 +46,13 @@ public:
                                                duckdb::MultiFileList &,
                                                const duckdb::MultiFileReaderBindData &bind_data,
                                                const duckdb::virtual_column_map_t &virtual_columns) override {
-        stores_row_ids = std::ranges::any_of(reader_data.reader->columns, [](const auto &column) {
-            return column.identifier.type() == duckdb::LogicalType::INTEGER && !column.identifier.IsNull() &&
-                   duckdb::IntegerValue::Get(column.identifier) == ROW_ID_FIELD_ID;
-        });
+        const auto has_field = [&](int32_t id) {
+            return std::ranges::any_of(reader_data.reader->columns, [&](const auto &column) {
+                return column.identifier.type() == duckdb::LogicalType::INTEGER && !column.identifier.IsNull() &&
+                       duckdb::IntegerValue::Get(column.identifier) == id;
+            });
+        };
+        is_renumbered = has_field(LAST_UPDATED_SEQUENCE_NUMBER_ID) && !has_field(ROW_ID_FIELD_ID);
         return lake_reader.CreateMapping(context, reader_data, columns, column_ids, filters, lake_files, bind_data,
                                          virtual_columns);
     }
@@ -57,7 +60,7 @@ public:
 private:
     MultiFileReader &lake_reader;
     duckdb::MultiFileList &lake_files;
-    bool &stores_row_ids;
+    bool &is_renumbered;
 };
 
 //! Stands in for a data file, so that DuckLake hands over its deletes without the file being opened.
@@ -111,7 +114,7 @@ TableReader::TableReader(ClientContext &context, duckdb::TableCatalogEntry &tabl
       }),
       context(context), function(BindScan(context, table, snapshot, bind_data)), lake_files(BindData().file_list),
       lake_reader(std::move(BindData().multi_file_reader)) {
-    BindData().multi_file_reader = duckdb::make_uniq<AllRowsReader>(*lake_reader, *lake_files, stores_row_ids);
+    BindData().multi_file_reader = duckdb::make_uniq<AllRowsReader>(*lake_reader, *lake_files, is_renumbered);
 }
 
 duckdb::MultiFileBindData &TableReader::BindData() {

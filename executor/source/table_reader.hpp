@@ -46,8 +46,8 @@ public:
     //! the table's columns are the same. With a range, a last column has each row's position.
     void Scan(const ListedFile &file, Columns columns, const Consume &consume, std::optional<RowRange> range = {});
 
-    //! Whether the file of the running or last Scan has a column of row ids, in place of a first id.
-    [[nodiscard]] bool StoresRowIds() const { return stores_row_ids; }
+    //! Whether the file of the running or last Scan dates its rows but keeps no ids for them, as a merge leaves it.
+    [[nodiscard]] bool IsRenumbered() const { return is_renumbered; }
 
     //! Throws once the query is interrupted.
     const std::function<void()> check_stop;
@@ -58,7 +58,7 @@ private:
     duckdb::TableFunction function;
     duckdb::shared_ptr<duckdb::MultiFileList> lake_files;
     duckdb::unique_ptr<duckdb::MultiFileReader> lake_reader;
-    bool stores_row_ids = false;
+    bool is_renumbered = false;
 };
 
 } // namespace stoker
