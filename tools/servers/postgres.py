@@ -82,6 +82,13 @@ class Postgres:
         self.query(f"CREATE DATABASE {name}")
         return self.dsn(name)
 
+    def copy_database(self, source_dsn: str, target_dsn: str) -> None:
+        """Replaces the target, and ends every session of both."""
+        source, target = (dsn.rpartition("dbname=")[2] for dsn in (source_dsn, target_dsn))
+        self.query(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{source}'")
+        self.query(f"DROP DATABASE {target} WITH (FORCE)")
+        self.query(f"CREATE DATABASE {target} TEMPLATE {source}")
+
     def query(self, sql: str, dsn: str | None = None) -> str:
         """What psql prints: a line for each row, with `|` between its values."""
         command = ["psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", sql, dsn or self.dsn()]

@@ -1,0 +1,30 @@
+"""Runs the model with many seeds, in each layout. A failure prints its seed and its statements."""
+
+import argparse
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tools.servers.postgres import Postgres
+from tools.soak.model.model import LAYOUTS, Model
+from tools.soak.model.run import run
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.soak.model", description=__doc__)
+    parser.add_argument("--seed", type=int, default=1, help="the first seed")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=4, help="how often each seed takes each kind of step")
+    parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS)
+    arguments = parser.parse_args()
+
+    for seed in range(arguments.seed, arguments.seed + arguments.seeds):
+        with closing(Postgres()) as postgres:
+            for layout in arguments.layouts:
+                with tempfile.TemporaryDirectory() as root, Model(Path(root), layout, seed, postgres) as model:
+                    run(model, arguments.rounds)
+                counts = f"{model.counts['comparisons']} views compared, {model.counts['refused']} statements refused"
+                print(f"seed {seed}, {layout}: {counts}", flush=True)
+
+
+main()
