@@ -12,6 +12,7 @@ namespace stoker {
 
 struct CatalogSnapshot;
 class LakeInventory;
+class LakeViews;
 class QueryBinder;
 
 struct SearchPathEntry {
@@ -84,6 +85,7 @@ struct Environment {
     TableResolver &tables;
     QueryBinder &queries;
     LakeInventory &lakes;
+    LakeViews &lake_views;
 };
 
 struct AnalysisContext {

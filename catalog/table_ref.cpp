@@ -25,6 +25,16 @@ std::string TableRef::Display() const {
     return fmt::format("{}.{}.{}", QuoteNameIfNeeded(database), QuoteNameIfNeeded(schema), QuoteNameIfNeeded(name));
 }
 
+bool TableRef::IsInLake() const {
+    return database_id.starts_with(LAKE_PREFIX);
+}
+
+bool IsWithin(const TableRef &table, const TableRef &scope) {
+    return table.database_id == scope.database_id &&
+           (scope.schema.empty() || EqualsIgnoringCase(table.schema, scope.schema)) &&
+           (scope.name.empty() || EqualsIgnoringCase(table.name, scope.name));
+}
+
 std::string LakeDatabaseId(std::string_view lake_id) {
     return fmt::format("{}{}", LAKE_PREFIX, lake_id);
 }

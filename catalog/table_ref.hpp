@@ -23,8 +23,13 @@ struct TableRef {
     //! All three parts, quoted where they must be, to show.
     [[nodiscard]] std::string Display() const;
 
+    [[nodiscard]] bool IsInLake() const;
+
     bool operator==(const TableRef &other) const { return Key() == other.Key(); }
 };
+
+//! Whether `scope` is the table, or its schema without a name, or its database without either.
+bool IsWithin(const TableRef &table, const TableRef &scope);
 
 //! The DuckDB database that holds a private store. Its definitions follow it when the file is renamed.
 inline constexpr std::string_view HOME_DATABASE_ID = "home";

@@ -15,7 +15,7 @@ function(stoker_tests folder)
 endfunction()
 
 # Free of DuckDB, so that they can run under the sanitizers.
-stoker_tests(unit stoker_analyzer stoker_scheduler stoker_cache stoker_lookup_keys)
+stoker_tests(unit stoker_analyzer stoker_scheduler stoker_cache stoker_lookup_keys stoker_view_control)
 # Through stoker::Engine, on real DuckDB and DuckLake.
 stoker_tests(engine stoker_plugin)
 

@@ -13,6 +13,8 @@ struct ViewDefinition;
 struct BoundQuery {
     //! As they will be stored.
     std::vector<ColumnInfo> columns;
+    //! The query's own names for its columns, before any column list.
+    std::vector<std::string> query_names;
     //! In the order of their keys.
     std::vector<TableRef> sources;
     //! Whether one of the sources is a table whose commits we see.

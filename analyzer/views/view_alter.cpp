@@ -17,16 +17,18 @@ void AnalyzeAlterRefresh(const ast::AlterViewRefresh &alter, const AnalysisConte
         BindSources(view, nullptr, TriggerSpan(alter.refresh), context);
     }
     RequireNoCycle(view, alter.name.span, context);
-    plan.Add(Put("alter", std::move(view)));
+    AddAlter(std::move(view), existing, context, plan);
 }
 
 void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &context, Plan &plan) {
-    auto view = UnderPresentAliases(RequireReadyView(alter.name, context), context);
+    const auto &existing = RequireReadyView(alter.name, context);
+    auto view = UnderPresentAliases(existing, context);
     SetQuery(view, alter.query, context);
-    auto sources = BindSources(view, &alter.query, alter.query.span, context);
+    const auto bound = BindSources(view, &alter.query, alter.query.span, context);
+    RequirePlainColumnList(view, bound, alter.query.span);
     RequireNoCycle(view, alter.name.span, context);
-    plan.Add(Put("alter", std::move(view)));
-    plan.Add(Note{std::move(sources)});
+    AddAlter(std::move(view), existing, context, plan);
+    plan.Add(Note{DescribeSources(bound, existing.append)});
 }
 
 void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &context, Plan &plan) {
@@ -42,11 +44,13 @@ void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &con
     // A query follows the name that it reads, but DEPENDS ON follows the view.
     std::vector<CatalogChange> changes = {Erase(existing)};
     changes.front().action = "rename";
+    std::vector<ViewDefinition> followers;
     for (const auto *child : ChildrenOf(context.catalog, existing)) {
         auto altered = *child;
         std::ranges::replace(altered.depends_on, existing.table, view.table);
         if (altered != *child) {
-            changes.push_back(Put("alter", std::move(altered)));
+            Revise(altered, context);
+            changes.push_back(Put("alter", followers.emplace_back(std::move(altered))));
         }
     }
     auto renamed = context.catalog;
@@ -57,6 +61,9 @@ void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &con
     RequireNoCycle(view, rename.new_name.span, {renamed, context.session, context.environment, context.now});
     plan.Add(Put("as", view));
     plan.Add(ViewStep(FinishViewChange{ViewChange::RENAME, view.table, view.id}));
+    for (const auto &child : followers) {
+        AddFollowUp(child, child.comment, plan);
+    }
 }
 
 } // namespace stoker

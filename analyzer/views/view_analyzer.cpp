@@ -2,6 +2,7 @@
 
 #include "analyzer/plan.hpp"
 #include "analyzer/views/view_rules.hpp"
+#include "analyzer/views/view_takeover.hpp"
 #include "catalog/views/view_graph.hpp"
 #include "common/overloaded.hpp"
 
@@ -10,6 +11,12 @@ namespace stoker {
 namespace {
 
 void AnalyzeRefresh(const ast::RefreshView &refresh, const AnalysisContext &context, Plan &plan) {
+    if (const auto stored = FindUnscheduled(refresh.name, context)) {
+        const auto &view = RequireRunnable(*stored, refresh.name.span);
+        RequireWritable(view.Storage(), refresh.name.span, context);
+        plan.Add(ViewStep(RefreshUnscheduledView{std::make_shared<ViewDefinition>(view), refresh.force}));
+        return;
+    }
     const auto &view = RequireReadyView(refresh.name, context);
     plan.Add(ViewStep(RequestRefresh{PresentName(view.table, context), refresh.force, true}));
 }
@@ -24,7 +31,25 @@ void SetSwitch(const Views &views, ViewSwitch position, const std::string &actio
     }
 }
 
+//! Leaves out those of read-only lakes, which no process could refresh through this attachment.
+void TakeOverAll(const AnalysisContext &context, Plan &plan) {
+    auto views = context.environment.lake_views.Unscheduled(context.catalog, "");
+    std::erase_if(views, [&](const StoredView &stored) {
+        const auto lake = context.environment.tables.FindDatabase(stored.definition->table.database_id);
+        return !lake || lake->read_only;
+    });
+    AddTakeovers(views, {0, 1}, context, plan);
+}
+
 void AnalyzeControl(const ast::ControlView &control, const AnalysisContext &context, Plan &plan) {
+    if (control.command == ast::ViewCommand::START) {
+        if (!control.name) {
+            TakeOverAll(context, plan);
+        } else if (const auto stored = FindUnscheduled(*control.name, context)) {
+            AddTakeovers({*stored}, control.name->span, context, plan);
+            return;
+        }
+    }
     const auto *view = control.name ? &RequireReadyView(*control.name, context) : nullptr;
     const auto name = view ? std::optional(PresentName(view->table, context)) : std::nullopt;
     const auto views = [&] { return view ? Views{view} : AllViews(context.catalog); };
@@ -62,7 +87,9 @@ void Analyze(const ast::ViewStatement &statement, const AnalysisContext &context
                    [&](const ast::RefreshView &refresh) { AnalyzeRefresh(refresh, context, plan); },
                    [&](const ast::ControlView &control) { AnalyzeControl(control, context, plan); },
                    [&](const ast::ShowCreateView &show) {
-                       plan.Add(ReturnRow{{CreateViewSql(RequireView(show.name, context), context)}});
+                       const auto stored = FindUnscheduled(show.name, context);
+                       plan.Add(ReturnRow{
+                           {CreateViewSql(stored ? *stored->definition : RequireView(show.name, context), context)}});
                    },
                },
                statement);

@@ -1,5 +1,9 @@
 #include "analyzer/plan.hpp"
+#include "analyzer/views/column_fit.hpp"
+#include "analyzer/views/query_text.hpp"
+#include "analyzer/views/view_clauses.hpp"
 #include "analyzer/views/view_rules.hpp"
+#include "analyzer/views/view_takeover.hpp"
 #include "catalog/pools/pool_definition.hpp"
 #include "catalog/views/view_graph.hpp"
 #include "common/sql_text.hpp"
@@ -11,193 +15,187 @@ namespace stoker {
 
 namespace {
 
-void CheckEngine(const ast::Name &engine) {
-    const auto name = FoldCase(engine.text);
-    for (const auto *kind : {"replacing", "summing", "aggregating", "collapsing", "coalescing", "graphite"}) {
-        if (name.find(kind) != std::string::npos) {
-            throw SqlError(engine.span,
-                           "the engine {} merges rows, and a view here holds exactly its query's rows. Leave ENGINE "
-                           "out, and use GROUP BY or DISTINCT ON in the query",
-                           engine.text);
-        }
-    }
-}
-
-std::vector<ViewColumn> AnalyzeColumns(const std::vector<ast::ViewColumn> &typed) {
-    std::vector<ViewColumn> columns;
-    std::set<std::string> names;
-    for (const auto &column : typed) {
-        if (!names.insert(FoldCase(column.name.text)).second) {
-            throw SqlError(column.name.span, "the column {} is listed twice", QuoteName(column.name.text));
-        }
-        columns.push_back({column.name.text, column.type ? column.type->text : ""});
-    }
-    return columns;
-}
-
-TableRef AnalyzeTarget(const ast::QualifiedName &name, const ViewDefinition &view, const AnalysisContext &context) {
-    auto &tables = context.environment.tables;
-    const auto target = tables.FindTable(name.parts);
-    if (!target) {
-        const auto suggestion = tables.SuggestTable(name.parts);
-        throw SqlError(name.span, "no table is named {}{}", Print(name),
-                       suggestion.empty() ? ". Create the TO table first" : suggestion);
-    }
-    if (target->is_view || context.catalog.FindView(target->ref)) {
-        throw SqlError(name.span, "{} is a view. TO needs a plain table", target->ref.Display());
-    }
-    RequireWritable(target->ref, name.span, context);
-    for (const auto &key : context.catalog.view_links.Writers(target->ref.Key())) {
-        const auto &writer = *ViewByKey(context.catalog, key);
-        if (!view.append && !writer.append && key != view.Key()) {
-            throw SqlError(name.span, "{} already replaces the rows of {}. Use APPEND, or another table",
-                           PresentName(writer.table, context).Display(), target->ref.Display());
-        }
-    }
-    return target->ref;
-}
-
-TableRef PlaceView(const ast::QualifiedName &name, const AnalysisContext &context) {
-    try {
-        return context.environment.tables.PlaceTable(name.parts);
-    } catch (SqlError &error) {
-        error.span = name.span;
-        throw;
-    }
-}
-
-//! All but its id, its phase and its sources.
-ViewDefinition Define(const ast::CreateView &create, const TableRef &table, const AnalysisContext &context) {
-    ViewDefinition view;
-    view.table = table;
-    view.pool = DEFAULT_POOL;
-    view.comment = create.comment;
-    view.start_empty = create.empty.has_value();
-    if (create.engine) {
-        CheckEngine(*create.engine);
-    }
-    if (create.refresh) {
-        view.append = create.refresh->append.has_value();
-        ApplyRefreshClause(view, *create.refresh, context);
-    }
-    if (create.populate && !view.schedule && !view.is_manual && view.depends_on.empty()) {
-        view.on_commit = true;
-    }
-    if (create.target) {
-        view.target = AnalyzeTarget(*create.target, view, context);
-        // ClickHouse adds each insert's rows to the table, so a pasted statement must not empty it.
-        if (!create.refresh) {
-            throw SqlError(create.target->span,
-                           "each refresh would replace all the rows of {}. If that is meant, add REFRESH ON COMMIT or "
-                           "REFRESH MANUAL. To keep its rows, add APPEND to that clause",
-                           view.target->Display());
-        }
-    }
-    SetQuery(view, create.query, context);
-    view.query.columns = AnalyzeColumns(create.columns);
-    for (const auto &key : create.order_by) {
-        view.query.order_by.push_back(key.text);
-    }
-    return view;
-}
-
-//! Unlike that of any earlier view of the name, even one that another store defined in the same lake.
-int64_t NewId(const TableRef &table, const AnalysisContext &context) {
-    const auto seed =
-        fmt::format("{} {} {}", table.Key(), context.now.time_since_epoch().count(), context.catalog.version);
-    return static_cast<int64_t>(std::hash<std::string>{}(seed) >> 1);
-}
-
+//! Spacing and comments are no change.
 bool HoldsSameRows(const ViewDefinition &left, const ViewDefinition &right) {
-    return std::tie(left.query, left.sources, left.target, left.append, left.comment) ==
-           std::tie(right.query, right.sources, right.target, right.append, right.comment);
+    const auto parts = [](const ViewDefinition &view) {
+        return std::tie(view.query.search_path, view.query.time_zone, view.query.settings, view.sources, view.target,
+                        view.append);
+    };
+    return NormalizedQuery(left) == NormalizedQuery(right) && parts(left) == parts(right);
 }
 
-void AddBuild(const ViewDefinition &view, const AnalysisContext &context, Plan &plan) {
-    const auto change = view.start_empty ? ViewChange::CREATE_EMPTY : ViewChange::CREATE;
-    plan.Add(ViewStep(FinishViewChange{change, PresentName(view.table, context), view.id, view.pool}));
-}
+//! One CREATE of a view that the statement has defined and bound.
+class Creation {
+public:
+    Creation(const ast::CreateView &create, ViewDefinition defined, BoundQuery bound, const AnalysisContext &context,
+             Plan &plan)
+        : create(create), view(std::move(defined)), bound(std::move(bound)), context(context), plan(plan),
+          existing(context.catalog.FindView(view.table)), stored(context.environment.lake_views.Find(view)),
+          earlier(existing ? UnderPresentAliases(*existing, context)
+                  : stored ? stored->definition
+                           : std::nullopt) {}
 
-//! For a view that is the same but for when and where it refreshes. Returns false if it must be built again.
-bool AlterInPlace(ViewDefinition view, const ViewDefinition &existing, const AnalysisContext &context, Plan &plan) {
-    const auto present = UnderPresentAliases(existing, context);
-    if (!HoldsSameRows(view, present)) {
-        return false;
+    void Analyze() {
+        const bool is_same = earlier && HoldsSameRows(view, *earlier) && (existing || !stored->is_redacted);
+        // A stored list keeps its meaning, even one that would be refused today.
+        if (is_same) {
+            view.query = earlier->query;
+        } else {
+            RequirePlainColumnList(view, bound,
+                                   create.columns.empty() ? create.name.span : create.columns[0].name.span);
+        }
+        if (existing && is_same && JoinsCreation()) {
+            return;
+        }
+        if (earlier) {
+            CheckReplaceable();
+        }
+        if (!(is_same || KeepsAppendedRows()) || !HasRows()) {
+            Build();
+        } else if (existing) {
+            AlterInPlace();
+        } else {
+            auto catalog = context.catalog;
+            AddTakeover(view, *stored, create.name.span, catalog, context, plan);
+        }
     }
-    std::tie(view.id, view.start_empty, view.phase, view.or_replace, view.previous) =
-        std::tie(existing.id, existing.start_empty, existing.phase, existing.or_replace, existing.previous);
-    // Another process that runs the same script may be creating it now.
-    if (view == present && existing.phase == ViewPhase::CREATING) {
-        AddBuild(existing, context, plan);
+
+private:
+    [[nodiscard]] std::optional<TableInfo> FindTable(const TableRef &table) const {
+        return context.environment.tables.FindTable({table.database, table.schema, table.name});
+    }
+
+    [[nodiscard]] bool HasRows() const { return existing ? FindTable(view.table).has_value() : stored.has_value(); }
+
+    //! The statement's view with the parts of the existing one that no statement gives.
+    [[nodiscard]] ViewDefinition InPlaceOfExisting() const {
+        auto heir = view;
+        const auto kept = [](auto &of) {
+            return std::tie(of.id, of.revised_at, of.start_empty, of.switch_state, of.phase, of.or_replace,
+                            of.keeps_rows, of.previous, of.unknown);
+        };
+        kept(heir) = kept(*existing);
+        return heir;
+    }
+
+    //! Another process that runs the same script may be creating it now.
+    bool JoinsCreation() {
+        const bool joins = existing->phase == ViewPhase::CREATING && InPlaceOfExisting() == *earlier;
+        if (joins) {
+            AddBuild(*existing, context, plan);
+        }
+        return joins;
+    }
+
+    void CheckReplaceable() const {
+        const auto span = create.name.span;
+        RequireReady(*earlier, span, context);
+        if (earlier->target.has_value() != view.target.has_value() ||
+            earlier->Storage().database_id != view.Storage().database_id) {
+            throw SqlError(span, "OR REPLACE cannot add or remove TO, or move it to another database. Drop {} first",
+                           view.table.Display());
+        }
+        if (earlier->append && !view.append && earlier->Storage() == view.Storage() && HasRows()) {
+            throw SqlError(span,
+                           "{} is an APPEND view, whose rows cannot be computed again. Keep APPEND, or drop it first",
+                           view.table.Display());
+        }
+    }
+
+    //! Throws if they no longer fit. Format 1 left no definition in a lake, so its rows may be appended ones.
+    [[nodiscard]] bool KeepsAppendedRows() const {
+        if (!view.append || !HasRows() || (earlier && (!earlier->append || earlier->Storage() != view.Storage()))) {
+            return false;
+        }
+        if (const auto table = view.target ? std::nullopt : FindTable(view.table);
+            table && table->columns != bound.columns) {
+            throw SqlError(create.query.span,
+                           "{0} keeps its appended rows, but {1}. Cast it in the query, or drop {0} first",
+                           view.table.Display(), DescribeMisfit(table->columns, bound.columns));
+        }
         return true;
     }
-    const auto &table = view.table;
-    if (existing.phase != ViewPhase::READY ||
-        !context.environment.tables.FindTable({table.database, table.schema, table.name})) {
+
+    void AlterInPlace() {
+        auto heir = InPlaceOfExisting();
+        // Another store may have given the lake's copy another query, which this statement then overrules.
+        const bool is_overruled = stored && stored->definition && stored->definition->revised_at > heir.revised_at;
+        if (heir == *earlier && !is_overruled) {
+            plan.Add(Note{fmt::format("materialized view {} is already so defined", view.table.Display())});
+            return;
+        }
+        heir.revised_at = is_overruled ? stored->definition->revised_at : heir.revised_at;
+        AddAlter(std::move(heir), *existing, context, plan);
+    }
+
+    void Build() {
+        RequireWritable(view.table, create.name.span, context);
+        if (existing) {
+            view.switch_state = existing->switch_state;
+            view.previous = *context.catalog.views.Find(view.Key());
+        }
+        view.id = NewViewId(view.table, context);
+        view.phase = ViewPhase::CREATING;
+        view.or_replace = create.mode != ast::CreateMode::PLAIN;
+        Revise(view, context);
+        plan.Add(Put(existing ? "replace" : "create", view));
+        plan.Add(Note{DescribeSources(bound, view.append)});
+        AddBuild(view, context, plan);
+    }
+
+    const ast::CreateView &create;
+    ViewDefinition view;
+    const BoundQuery bound;
+    const AnalysisContext &context;
+    Plan &plan;
+    //! The view of this name in the store, and in its lake.
+    const ViewDefinition *const existing;
+    const std::optional<StoredView> stored;
+    //! The first of those two, under the present aliases.
+    const std::optional<ViewDefinition> earlier;
+};
+
+//! Whether IF NOT EXISTS has found a view to leave as it is.
+bool KeepExisting(const ast::CreateView &create, const TableRef &table, const std::optional<StoredView> &stored,
+                  const AnalysisContext &context, Plan &plan) {
+    const auto *existing = context.catalog.FindView(table);
+    if (existing && existing->phase == ViewPhase::CREATING) {
+        AddBuild(*existing, context, plan);
+    } else if (existing) {
+        RequireReady(*existing, create.name.span, context);
+        plan.Add(Note{fmt::format("materialized view {} already exists", table.Display())});
+    } else if (stored && stored->definition && !stored->is_redacted) {
+        RequireNoRenameFrom(table, create.name.span, context);
+        AddTakeovers({*stored}, create.name.span, context, plan);
+    } else {
         return false;
     }
-    if (view == present) {
-        plan.Add(Note{fmt::format("materialized view {} is already so defined", table.Display())});
-    } else {
-        plan.Add(Put("alter", std::move(view)));
-    }
     return true;
-}
-
-void CheckReplaceable(const ViewDefinition &existing, const ViewDefinition &view, SourceSpan span,
-                      const AnalysisContext &context) {
-    RequireReady(existing, span, context);
-    if (existing.target.has_value() != view.target.has_value() ||
-        existing.Storage().database_id != view.Storage().database_id) {
-        throw SqlError(span, "OR REPLACE cannot add or remove TO, or move it to another database. Drop {} first",
-                       view.table.Display());
-    }
 }
 
 } // namespace
 
 void AnalyzeCreateView(const ast::CreateView &create, const AnalysisContext &context, Plan &plan) {
     const auto table = PlaceView(create.name, context);
-    const auto *existing = context.catalog.FindView(table);
-    const bool or_replace = create.mode == ast::CreateMode::OR_REPLACE;
-    if (existing && create.mode == ast::CreateMode::IF_NOT_EXISTS) {
-        if (existing->phase == ViewPhase::CREATING) {
-            AddBuild(*existing, context, plan);
-        } else {
-            RequireReady(*existing, create.name.span, context);
-            plan.Add(Note{fmt::format("materialized view {} already exists", table.Display())});
-        }
+    const bool if_not_exists = create.mode == ast::CreateMode::IF_NOT_EXISTS;
+    const auto stored =
+        if_not_exists && !context.catalog.FindView(table) ? context.environment.lake_views.Find({table}) : std::nullopt;
+    if (if_not_exists && KeepExisting(create, table, stored, context, plan)) {
         return;
     }
     // OR REPLACE may take over the table of a view whose definition is lost. Only building can tell if it is one.
-    if (or_replace) {
+    if (create.mode == ast::CreateMode::OR_REPLACE || stored) {
         RequireNoRenameFrom(table, create.name.span, context);
     } else {
         RequireFreeName(table, create.name.span, context);
     }
-
-    auto view = Define(create, table, context);
+    auto view = DefineView(create, table, context);
     const auto trigger_span = create.refresh && create.refresh->trigger
                                   ? TriggerSpan(*create.refresh)
                                   : SourceSpan(create.populate.value_or(create.name.span));
-    auto sources = BindSources(view, &create.query, trigger_span, context);
+    auto bound = BindSources(view, &create.query, trigger_span, context);
     RequireNoCycle(view, create.name.span, context);
-    if (existing) {
-        view.switch_state = existing->switch_state;
-        if (AlterInPlace(view, *existing, context, plan)) {
-            return;
-        }
-        CheckReplaceable(*existing, view, create.name.span, context);
-        view.previous = *context.catalog.views.Find(table.Key());
-    }
-    RequireWritable(table, create.name.span, context);
-
-    view.id = NewId(table, context);
-    view.phase = ViewPhase::CREATING;
-    view.or_replace = or_replace;
-    plan.Add(Put(existing ? "replace" : "create", view));
-    plan.Add(Note{std::move(sources)});
-    AddBuild(view, context, plan);
+    Creation(create, std::move(view), std::move(bound), context, plan).Analyze();
 }
 
 } // namespace stoker

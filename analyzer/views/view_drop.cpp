@@ -1,5 +1,6 @@
 #include "analyzer/plan.hpp"
 #include "analyzer/views/view_rules.hpp"
+#include "analyzer/views/view_takeover.hpp"
 #include "catalog/views/view_graph.hpp"
 #include "parser/printer.hpp"
 
@@ -55,13 +56,29 @@ void AnalyzeDropView(const ast::DropView &drop, const AnalysisContext &context, 
         plan.Add(Note{fmt::format("no materialized view is named {}", Print(drop.name))});
         return;
     }
-    const auto &view = RequireView(drop.name, context);
-    if (const auto users = UsersOf(context.catalog, view); !users.empty() && !drop.cascade) {
+    // Views that only their lake defines can stand in the way too, but only of each other.
+    auto catalog = context.catalog;
+    const auto unscheduled = FindUnscheduled(drop.name, context);
+    if (unscheduled) {
+        const auto &table = unscheduled->definition->table;
+        catalog.Apply(Put({}, *unscheduled->definition));
+        for (const auto &other : context.environment.lake_views.Unscheduled(catalog, table.database_id)) {
+            catalog.Apply(Put({}, *other.definition));
+        }
+    }
+    const auto &view =
+        unscheduled ? *catalog.FindView(unscheduled->definition->table) : RequireView(drop.name, context);
+    if (const auto users = UsersOf(catalog, view); !users.empty() && !drop.cascade) {
         throw SqlError(drop.name.span, "materialized view {} is used by {}. Drop those first, or add CASCADE",
                        PresentName(view.table, context).Display(), ListViews(users));
     }
-    for (const auto *doomed : WithDescendants(context.catalog, view)) {
-        AddDrop(*doomed, drop.name.span, context, plan);
+    for (const auto *doomed : WithDescendants(catalog, view)) {
+        if (context.catalog.FindView(doomed->table)) {
+            AddDrop(*doomed, drop.name.span, context, plan);
+        } else {
+            RequireWritable(doomed->table, drop.name.span, context);
+            plan.Add(ViewStep(DropUnscheduledView{std::make_shared<ViewDefinition>(*doomed)}));
+        }
     }
 }
 

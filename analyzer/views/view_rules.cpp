@@ -1,7 +1,10 @@
 #include "analyzer/views/view_rules.hpp"
 
+#include "analyzer/plan.hpp"
+#include "analyzer/views/column_fit.hpp"
 #include "analyzer/views/query_binder.hpp"
 #include "analyzer/views/view_aliases.hpp"
+#include "analyzer/views/view_takeover.hpp"
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/views/view_graph.hpp"
 #include "common/sql_text.hpp"
@@ -30,21 +33,6 @@ std::string SuggestView(const NameParts &name, const AnalysisContext &context) {
     return DidYouMean(name.back(), names);
 }
 
-std::string DescribeSources(const BoundQuery &bound, bool append) {
-    std::vector<std::string> names;
-    names.reserve(bound.sources.size());
-    for (const auto &source : bound.sources) {
-        names.push_back(source.Display());
-    }
-    auto reads = names.empty() ? "it reads no table" : fmt::format("it reads {}", fmt::join(names, ", "));
-    if (append) {
-        return reads;
-    }
-    return bound.unskippable_reason.empty()
-               ? reads + "; a refresh is skipped if nothing has changed"
-               : fmt::format("{}; no refresh is skipped, because {}", reads, bound.unskippable_reason);
-}
-
 } // namespace
 
 const ViewDefinition *FindView(const ast::QualifiedName &name, const AnalysisContext &context) {
@@ -70,6 +58,12 @@ const ViewDefinition *FindView(const ast::QualifiedName &name, const AnalysisCon
 const ViewDefinition &RequireView(const ast::QualifiedName &name, const AnalysisContext &context) {
     if (const auto *view = FindView(name, context)) {
         return *view;
+    }
+    if (const auto stored = FindUnscheduled(name, context)) {
+        throw SqlError(name.span,
+                       "materialized view {0} is unscheduled: its lake defines it, and this store does not. Run SYSTEM "
+                       "START VIEW {0} to take it over",
+                       stored->definition->table.Display());
     }
     if (const auto table = context.environment.tables.FindTable(name.parts)) {
         throw SqlError(name.span, "{} is a plain {}, not a materialized view", table->ref.Display(),
@@ -137,6 +131,12 @@ void RequireFreeName(const TableRef &table, SourceSpan span, const AnalysisConte
         throw SqlError(span, "a materialized view named {} already exists", table.Display());
     }
     if (const auto taken = context.environment.tables.FindTable({table.database, table.schema, table.name})) {
+        if (context.environment.lake_views.Find({taken->ref})) {
+            throw SqlError(span,
+                           "an unscheduled materialized view named {} already exists. Drop it, or take it over with "
+                           "CREATE OR REPLACE",
+                           taken->ref.Display());
+        }
         throw SqlError(span, "a {} named {} already exists. Drop it, or choose another name",
                        taken->is_view ? "view" : "table", taken->ref.Display());
     }
@@ -145,6 +145,7 @@ void RequireFreeName(const TableRef &table, SourceSpan span, const AnalysisConte
 void SetQuery(ViewDefinition &view, const ast::SqlText &query, const AnalysisContext &context) {
     view.query.text = query.text;
     view.query.time_zone = context.session.time_zone;
+    view.query.settings = context.session.settings;
     view.query.search_path.clear();
     for (const auto &entry : context.session.search_path) {
         if (const auto database = context.environment.tables.FindDatabaseByAlias(entry.database)) {
@@ -154,8 +155,8 @@ void SetQuery(ViewDefinition &view, const ast::SqlText &query, const AnalysisCon
     view.sources.clear();
 }
 
-std::string BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSpan trigger_span,
-                        const AnalysisContext &context) {
+BoundQuery BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSpan trigger_span,
+                       const AnalysisContext &context) {
     BoundQuery bound;
     try {
         bound = context.environment.queries.Bind(view);
@@ -176,13 +177,66 @@ std::string BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceS
                        "Give it a schedule, such as REFRESH EVERY 1 MINUTE");
     }
     view.sources = bound.sources;
-    return DescribeSources(bound, view.append);
+    return bound;
 }
 
 void RequireNoCycle(const ViewDefinition &view, SourceSpan span, const AnalysisContext &context) {
     if (const auto cycle = DescribeCycle(context.catalog, view); !cycle.empty()) {
         throw SqlError(span, "the view would depend on itself: {}", cycle);
     }
+}
+
+std::string DescribeSources(const BoundQuery &bound, bool append) {
+    std::vector<std::string> names;
+    names.reserve(bound.sources.size());
+    for (const auto &source : bound.sources) {
+        names.push_back(source.Display());
+    }
+    auto reads = names.empty() ? "it reads no table" : fmt::format("it reads {}", fmt::join(names, ", "));
+    if (append) {
+        return reads;
+    }
+    return bound.unskippable_reason.empty()
+               ? reads + "; a refresh is skipped if nothing has changed"
+               : fmt::format("{}; no refresh is skipped, because {}", reads, bound.unskippable_reason);
+}
+
+void RequirePlainColumnList(const ViewDefinition &view, const BoundQuery &bound, SourceSpan span) {
+    if (const auto place = FindMisplacedColumn(view.query.columns, bound.query_names)) {
+        throw SqlError(span,
+                       "the column list has {} in place {}, where the query has {}, so it could be read by name or by "
+                       "position. Put both in one order, or give the query's columns other names",
+                       QuoteName(view.query.columns[*place].name), *place + 1, QuoteName(bound.query_names[*place]));
+    }
+}
+
+int64_t NewViewId(const TableRef &table, const AnalysisContext &context) {
+    const auto seed =
+        fmt::format("{} {} {}", table.Key(), context.now.time_since_epoch().count(), context.catalog.version);
+    return static_cast<int64_t>(std::hash<std::string>{}(seed) >> 1);
+}
+
+void Revise(ViewDefinition &view, const AnalysisContext &context) {
+    view.revised_at = std::max(context.now, view.revised_at + Duration(1));
+}
+
+void AddBuild(const ViewDefinition &view, const AnalysisContext &context, Plan &plan) {
+    const auto change = view.keeps_rows    ? ViewChange::TAKE_OVER
+                        : view.start_empty ? ViewChange::CREATE_EMPTY
+                                           : ViewChange::CREATE;
+    plan.Add(ViewStep(FinishViewChange{change, PresentName(view.table, context), view.id, view.pool}));
+}
+
+void AddFollowUp(const ViewDefinition &view, const std::optional<std::string> &old_comment, Plan &plan) {
+    if (view.Storage().IsInLake() || view.comment != old_comment) {
+        plan.Add(ViewStep(FollowViewChange{std::make_shared<ViewDefinition>(view), view.comment != old_comment}));
+    }
+}
+
+void AddAlter(ViewDefinition view, const ViewDefinition &existing, const AnalysisContext &context, Plan &plan) {
+    Revise(view, context);
+    plan.Add(Put("alter", view));
+    AddFollowUp(view, existing.comment, plan);
 }
 
 } // namespace stoker

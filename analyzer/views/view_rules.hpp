@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/environment.hpp"
+#include "analyzer/views/query_binder.hpp"
 #include "catalog/views/view_definition.hpp"
 #include "parser/ast/view.hpp"
 
@@ -28,12 +29,28 @@ void RequireNoRenameFrom(const TableRef &table, SourceSpan span, const AnalysisC
 //! Throws if a table or a view of any kind has the name.
 void RequireFreeName(const TableRef &table, SourceSpan span, const AnalysisContext &context);
 
-//! Gives the view this query, with the session's search path and time zone.
+//! Gives the view this query, with the session's search path, time zone and settings.
 void SetQuery(ViewDefinition &view, const ast::SqlText &query, const AnalysisContext &context);
 //! Binds the query, records its sources, and checks the trigger against them. `typed` is where the query stands in the
-//! statement, if it does. Returns a line for EXPLAIN.
-std::string BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSpan trigger_span,
-                        const AnalysisContext &context);
+//! statement, if it does.
+BoundQuery BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSpan trigger_span,
+                       const AnalysisContext &context);
+//! A line for EXPLAIN.
+std::string DescribeSources(const BoundQuery &bound, bool append);
+//! Throws if the view's column list could be read in two ways.
+void RequirePlainColumnList(const ViewDefinition &view, const BoundQuery &bound, SourceSpan span);
+
+//! Unlike that of any earlier view of the name, even one that another store defined in the same lake.
+int64_t NewViewId(const TableRef &table, const AnalysisContext &context);
+//! Dates a changed definition after the one that it was.
+void Revise(ViewDefinition &view, const AnalysisContext &context);
+//! The step that waits for a view that is CREATING.
+void AddBuild(const ViewDefinition &view, const AnalysisContext &context, Plan &plan);
+//! The step, if any, that follows a change which needs no build.
+void AddFollowUp(const ViewDefinition &view, const std::optional<std::string> &old_comment, Plan &plan);
+//! Stores a changed definition of a view that is READY, and adds that step.
+void AddAlter(ViewDefinition view, const ViewDefinition &existing, const AnalysisContext &context, Plan &plan);
+
 void RequireNoCycle(const ViewDefinition &view, SourceSpan span, const AnalysisContext &context);
 
 //! Changes the parts that the clause names, but for APPEND.

@@ -74,10 +74,21 @@ void SwitchSession(SessionInfo &current, const SessionInfo &wanted, Words &scrip
         current.time_zone = wanted.time_zone;
         script.push_back("SET TimeZone = " + QuoteString(wanted.time_zone));
     }
+    for (const auto &[name, value] : current.settings) {
+        if (!wanted.settings.contains(name)) {
+            script.push_back("RESET SESSION " + name);
+        }
+    }
+    for (const auto &[name, value] : wanted.settings) {
+        if (const auto set = current.settings.find(name); set == current.settings.end() || set->second != value) {
+            script.push_back(fmt::format("SET SESSION {} = {}", name, QuoteString(value)));
+        }
+    }
+    current.settings = wanted.settings;
 }
 
 SessionInfo SessionOf(const ViewDefinition &view, const AnalysisContext &context) {
-    SessionInfo session{{}, view.query.time_zone, {}};
+    SessionInfo session{{}, view.query.time_zone, {}, view.query.settings};
     for (const auto &schema : view.query.search_path) {
         session.search_path.push_back({PresentName(schema, context).database, schema.schema});
     }
@@ -105,7 +116,7 @@ std::string CreateViewSql(const ViewDefinition &stored, const AnalysisContext &c
 std::vector<std::string> CreateViewsScript(const AnalysisContext &context) {
     Words script;
     // The script may run in a session unlike this one, so the first view sets everything.
-    SessionInfo session;
+    SessionInfo session{.settings = context.session.settings};
     for (const auto &generation : Generations(context.catalog, AllViews(context.catalog))) {
         for (const auto *view : generation) {
             if (view->phase == ViewPhase::DROPPING) {

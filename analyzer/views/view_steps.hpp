@@ -3,13 +3,14 @@
 #include "catalog/table_ref.hpp"
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 
 namespace stoker {
 
-enum class ViewChange { CREATE, CREATE_EMPTY, RENAME, DROP };
+enum class ViewChange { CREATE, CREATE_EMPTY, TAKE_OVER, RENAME, DROP };
 
 //! Waits until a view's table has followed its definition. If that fails, the definition is put back.
 struct FinishViewChange {
@@ -36,7 +37,25 @@ struct WaitForViews {
     std::optional<TableRef> view;
 };
 
-using ViewStep = std::variant<FinishViewChange, RequestRefresh, CancelRefresh, WaitForViews>;
+struct ViewDefinition;
+
+//! After a change that needs no build: gives the view's lake the new definition, and its table the new comment.
+struct FollowViewChange {
+    std::shared_ptr<const ViewDefinition> view;
+    bool sets_comment = false;
+};
+
+struct RefreshUnscheduledView {
+    std::shared_ptr<const ViewDefinition> view;
+    bool force = false;
+};
+
+struct DropUnscheduledView {
+    std::shared_ptr<const ViewDefinition> view;
+};
+
+using ViewStep = std::variant<FinishViewChange, FollowViewChange, RequestRefresh, RefreshUnscheduledView,
+                              DropUnscheduledView, CancelRefresh, WaitForViews>;
 
 std::string Describe(const ViewStep &step);
 

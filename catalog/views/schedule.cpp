@@ -1,9 +1,9 @@
 #include "catalog/views/schedule.hpp"
 
+#include "common/json.hpp"
 #include "common/units.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <xxhash.h>
 
 #include <stdexcept>
@@ -91,31 +91,23 @@ std::string Schedule::ToSql() const {
     return sql;
 }
 
-void to_json(nlohmann::json &json, const CalendarSpan &span) {
-    json = {{"months", span.months}, {"seconds", span.seconds}};
+void MapJson(JsonFields &fields, CalendarSpan &span) {
+    fields.Required("months", span.months);
+    fields.Required("seconds", span.seconds);
 }
 
-void from_json(const nlohmann::json &json, CalendarSpan &span) {
-    json.at("months").get_to(span.months);
-    json.at("seconds").get_to(span.seconds);
-}
-
-void to_json(nlohmann::json &json, const Schedule &schedule) {
-    json = {{schedule.kind == Schedule::Kind::EVERY ? "every" : "after", schedule.period},
-            {"offset", schedule.offset},
-            {"randomize", schedule.randomize}};
-}
-
-void from_json(const nlohmann::json &json, Schedule &schedule) {
-    const bool is_every = json.contains("every");
-    schedule.kind = is_every ? Schedule::Kind::EVERY : Schedule::Kind::AFTER;
-    json.at(is_every ? "every" : "after").get_to(schedule.period);
-    json.at("offset").get_to(schedule.offset);
-    json.at("randomize").get_to(schedule.randomize);
-    // A damaged store must not make us divide by zero.
-    if (schedule.period.months <= 0 && schedule.period.seconds <= 0) {
-        throw std::invalid_argument("a schedule's period is not positive");
+void MapJson(JsonFields &fields, Schedule &schedule) {
+    auto every = schedule.kind == Schedule::Kind::EVERY ? std::optional(schedule.period) : std::nullopt;
+    fields("every", every);
+    if (!every) {
+        fields.Required("after", schedule.period);
     }
+    if (fields.IsReading()) {
+        schedule.kind = every ? Schedule::Kind::EVERY : Schedule::Kind::AFTER;
+        schedule.period = every.value_or(schedule.period);
+    }
+    fields("offset", schedule.offset);
+    fields("randomize", schedule.randomize);
 }
 
 } // namespace stoker

@@ -2,8 +2,6 @@
 
 #include "common/time.hpp"
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <cstdint>
 #include <string>
 
@@ -45,9 +43,8 @@ struct Schedule {
     CalendarSpan randomize;
 };
 
-void to_json(nlohmann::json &json, const CalendarSpan &span);
-void from_json(const nlohmann::json &json, CalendarSpan &span);
-void to_json(nlohmann::json &json, const Schedule &schedule);
-void from_json(const nlohmann::json &json, Schedule &schedule);
+class JsonFields;
+void MapJson(JsonFields &fields, CalendarSpan &span);
+void MapJson(JsonFields &fields, Schedule &schedule);
 
 } // namespace stoker

@@ -1,44 +1,20 @@
 #include "catalog/views/view_definition.hpp"
 
+#include "common/backoff.hpp"
 #include "common/sql_text.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 namespace stoker {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(ViewPhase, {{ViewPhase::READY, "ready"},
-                                         {ViewPhase::CREATING, "creating"},
-                                         {ViewPhase::RENAMING, "renaming"},
-                                         {ViewPhase::DROPPING, "dropping"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ViewSwitch, {{ViewSwitch::STARTED, "started"},
-                                          {ViewSwitch::PAUSED, "paused"},
-                                          {ViewSwitch::STOPPED, "stopped"}})
-
-namespace {
-
-template <class Value>
-void WriteOptional(nlohmann::json &json, const char *key, const std::optional<Value> &value) {
-    if (value) {
-        json[key] = *value;
-    }
-}
-
-template <class Value>
-void ReadOptional(const nlohmann::json &json, const char *key, std::optional<Value> &value) {
-    value = json.contains(key) ? std::optional(json.at(key).get<Value>()) : std::nullopt;
-}
-
-} // namespace
+BOOST_DESCRIBE_ENUM(ViewPhase, CREATING, READY, RENAMING, DROPPING)
+BOOST_DESCRIBE_ENUM(ViewSwitch, STARTED, PAUSED, STOPPED)
+BOOST_DESCRIBE_STRUCT(ViewColumn, (), (name, type))
 
 Duration RetryPolicy::BackoffAfter(int64_t failures) const {
-    auto backoff = initial_backoff;
-    for (int64_t doubled = 1; doubled < failures && backoff < max_backoff; doubled++) {
-        backoff *= 2;
-    }
-    return std::min(backoff, max_backoff);
+    return Backoff{initial_backoff, max_backoff}.After(failures);
 }
 
 bool ViewDefinition::IsAtSameStep(const ViewDefinition &other) const {
@@ -66,76 +42,61 @@ std::string Describe(const ViewDefinition &view) {
     return text;
 }
 
-static void to_json(nlohmann::json &json, const ViewColumn &column) {
-    json = {{"name", column.name}, {"type", column.type}};
+ViewDefinition Ready(ViewDefinition view) {
+    view.phase = ViewPhase::READY;
+    view.or_replace = view.keeps_rows = false;
+    view.previous = nullptr;
+    return view;
 }
 
-static void from_json(const nlohmann::json &json, ViewColumn &column) {
-    json.at("name").get_to(column.name);
-    json.at("type").get_to(column.type);
+std::set<std::string> LakesOf(const ViewDefinition &view) {
+    std::set<std::string> lakes;
+    const auto add = [&](const TableRef &table) {
+        if (table.IsInLake()) {
+            lakes.emplace(LakeIdIn(table.database_id));
+        }
+    };
+    add(view.table);
+    add(view.Storage());
+    std::ranges::for_each(view.sources, add);
+    return lakes;
 }
 
-void to_json(nlohmann::json &json, const ViewDefinition &view) {
-    json = {{"table", view.table},
-            {"id", view.id},
-            {"query", view.query.text},
-            {"columns", view.query.columns},
-            {"order_by", view.query.order_by},
-            {"search_path", view.query.search_path},
-            {"time_zone", view.query.time_zone},
-            {"sources", view.sources},
-            {"on_commit", view.on_commit},
-            {"manual", view.is_manual},
-            {"depends_on", view.depends_on},
-            {"append", view.append},
-            {"start_empty", view.start_empty},
-            {"retries", view.retry.retries},
-            {"initial_backoff_ms", view.retry.initial_backoff.count()},
-            {"max_backoff_ms", view.retry.max_backoff.count()},
-            {"pool", view.pool},
-            {"slots", view.slots},
-            {"priority", view.priority},
-            {"switch", view.switch_state},
-            {"phase", view.phase},
-            {"or_replace", view.or_replace}};
-    WriteOptional(json, "target", view.target);
-    WriteOptional(json, "comment", view.comment);
-    WriteOptional(json, "schedule", view.schedule);
-    if (view.previous) {
-        json["previous"] = *view.previous;
+void MapJson(JsonFields &fields, ViewDefinition &view) {
+    fields.Required("table", view.table);
+    fields("target", view.target);
+    fields.Required("id", view.id);
+    fields("revised_at", view.revised_at);
+    fields.Required("query", view.query.text);
+    fields("columns", view.query.columns);
+    fields("order_by", view.query.order_by);
+    fields("search_path", view.query.search_path);
+    fields("time_zone", view.query.time_zone);
+    fields("settings", view.query.settings);
+    fields("sources", view.sources);
+    fields("comment", view.comment);
+    fields("schedule", view.schedule);
+    fields("on_commit", view.on_commit);
+    fields("depends_on", view.depends_on);
+    if (fields.IsReading()) {
+        // Format 1 had no MANUAL, and took TO without a trigger for it.
+        view.is_manual = view.target && !view.schedule && !view.on_commit && view.depends_on.empty();
     }
-}
-
-void from_json(const nlohmann::json &json, ViewDefinition &view) {
-    json.at("table").get_to(view.table);
-    json.at("id").get_to(view.id);
-    json.at("query").get_to(view.query.text);
-    json.at("columns").get_to(view.query.columns);
-    json.at("order_by").get_to(view.query.order_by);
-    json.at("search_path").get_to(view.query.search_path);
-    json.at("time_zone").get_to(view.query.time_zone);
-    json.at("sources").get_to(view.sources);
-    json.at("on_commit").get_to(view.on_commit);
-    json.at("depends_on").get_to(view.depends_on);
-    json.at("append").get_to(view.append);
-    json.at("start_empty").get_to(view.start_empty);
-    json.at("retries").get_to(view.retry.retries);
-    view.retry.initial_backoff = std::chrono::milliseconds(json.at("initial_backoff_ms").get<int64_t>());
-    view.retry.max_backoff = std::chrono::milliseconds(json.at("max_backoff_ms").get<int64_t>());
-    json.at("pool").get_to(view.pool);
-    json.at("slots").get_to(view.slots);
-    json.at("priority").get_to(view.priority);
-    json.at("switch").get_to(view.switch_state);
-    json.at("phase").get_to(view.phase);
-    json.at("or_replace").get_to(view.or_replace);
-    ReadOptional(json, "target", view.target);
-    ReadOptional(json, "comment", view.comment);
-    ReadOptional(json, "schedule", view.schedule);
-    // Format 1 had no MANUAL, and took TO without a trigger for it.
-    view.is_manual = json.value("manual", view.target && !view.schedule && !view.on_commit && view.depends_on.empty());
-    view.previous = json.contains("previous")
-                        ? std::make_shared<const ViewDefinition>(json.at("previous").get<ViewDefinition>())
-                        : nullptr;
+    fields("manual", view.is_manual);
+    fields.Required("append", view.append);
+    fields("start_empty", view.start_empty);
+    fields("retries", view.retry.retries);
+    fields("initial_backoff_ms", view.retry.initial_backoff);
+    fields("max_backoff_ms", view.retry.max_backoff);
+    fields.Required("pool", view.pool);
+    fields("slots", view.slots);
+    fields("priority", view.priority);
+    fields("switch", view.switch_state);
+    fields("phase", view.phase);
+    fields("or_replace", view.or_replace);
+    fields("keeps_rows", view.keeps_rows);
+    fields("previous", view.previous);
+    fields.KeepUnknown(view.unknown);
 }
 
 } // namespace stoker

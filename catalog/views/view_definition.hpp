@@ -2,11 +2,14 @@
 
 #include "catalog/table_ref.hpp"
 #include "catalog/views/schedule.hpp"
+#include "common/json.hpp"
 #include "common/time.hpp"
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +34,8 @@ struct ViewQuery {
     //! The schemas of the session that gave the query. Their `name` is empty.
     std::vector<TableRef> search_path;
     std::string time_zone;
+    //! That session's other settings which change results, where they were not at their defaults.
+    std::map<std::string, std::string> settings;
 
     bool operator==(const ViewQuery &) const = default;
 };
@@ -63,6 +68,8 @@ struct ViewDefinition {
     [[nodiscard]] const TableRef &Storage() const { return target ? *target : table; }
     //! True for a view that has no trigger but the refreshes of `depends_on`.
     [[nodiscard]] bool FollowsParents() const { return !schedule && !on_commit && !is_manual && !depends_on.empty(); }
+    //! Whether it is being created, and that is to compute rows.
+    [[nodiscard]] bool IsFilling() const { return phase == ViewPhase::CREATING && !start_empty && !keeps_rows; }
     //! Whether both are one view, under one name, in the same change or in none. Work for one is then work for both.
     [[nodiscard]] bool IsAtSameStep(const ViewDefinition &other) const;
     bool operator==(const ViewDefinition &) const = default;
@@ -73,6 +80,8 @@ struct ViewDefinition {
     std::optional<TableRef> target;
     //! Ties the definition to its run state. A rename keeps it, and a replacement has another.
     int64_t id = 0;
+    //! When a statement last changed it. Of a store's definition and a lake's, the later one holds.
+    TimePoint revised_at;
     ViewQuery query;
     //! The tables and plain views that the query read when it was given.
     std::vector<TableRef> sources;
@@ -96,15 +105,23 @@ struct ViewDefinition {
     ViewPhase phase = ViewPhase::READY;
     //! While CREATING: whether it may take the place of a view's table.
     bool or_replace = false;
+    //! While CREATING: it takes over the rows and the run state that are stored under its name.
+    bool keeps_rows = false;
     //! What is being replaced or renamed. It comes back if the change fails.
     std::shared_ptr<const ViewDefinition> previous;
+
+    UnknownFields unknown;
 };
 
 //! `EVERY 1 HOUR`, `ON COMMIT`, `MANUAL`, or nothing.
 std::string TriggerSql(const ViewDefinition &view);
 std::string Describe(const ViewDefinition &view);
 
-void to_json(nlohmann::json &json, const ViewDefinition &view);
-void from_json(const nlohmann::json &json, ViewDefinition &view);
+//! The view as it is when its change has ended.
+ViewDefinition Ready(ViewDefinition view);
+//! The ids of the lakes that it reads or writes.
+std::set<std::string> LakesOf(const ViewDefinition &view);
+
+void MapJson(JsonFields &fields, ViewDefinition &view);
 
 } // namespace stoker

@@ -1,5 +1,6 @@
 #include "executor/host/session.hpp"
 
+#include "executor/host/result_settings.hpp"
 #include "executor/host/settings.hpp"
 
 #include <duckdb/catalog/catalog_search_path.hpp>
@@ -20,7 +21,7 @@ std::string SettingText(duckdb::ClientContext &context, const std::string &setti
 } // namespace
 
 SessionInfo ReadSession(duckdb::ClientContext &context) {
-    SessionInfo session{{}, SettingText(context, "TimeZone"), SessionGroup(context)};
+    SessionInfo session{{}, SettingText(context, "TimeZone"), SessionGroup(context), ChangedResultSettings(context)};
     const auto default_database = duckdb::DatabaseManager::GetDefaultDatabase(context);
     for (const auto &entry : duckdb::ClientData::Get(context).catalog_search_path->Get()) {
         const SearchPathEntry resolved{entry.catalog.empty() ? default_database : entry.catalog, entry.schema};

@@ -18,6 +18,7 @@
 #include "executor/scheduler/scheduler.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
 #include "executor/views/view_service.hpp"
 #include "executor/warmup/warm_up_service.hpp"
@@ -41,13 +42,21 @@ struct Runtime::Parts {
           connections(database), scheduler(*options.clock, MarkBackgroundThread),
           caches(directory.Folder("groups"),
                  [this] { return MayUseDirectory(connections.Database(), directory.Folder("groups")); }),
-          feed(connections, *options.settings),
+          feed(connections, *options.settings), sources(database, feed),
           databases(connections, feed, location.is_shared ? "" : location.database),
           store(connections, location.database, location.is_shared,
                 [this](const auto &before, const auto &after) { Reconcile(before, after); }),
-          cluster(MakeCluster()),
-          services{*options.clock, scheduler, connections, databases,         store,
-                   *cluster,       feed,      caches,      *options.settings, directory.Folder("lookup")},
+          cluster(MakeCluster()), services{*options.clock,
+                                           scheduler,
+                                           connections,
+                                           databases,
+                                           store,
+                                           *cluster,
+                                           feed,
+                                           sources,
+                                           caches,
+                                           *options.settings,
+                                           directory.Folder("lookup")},
           pool_reporter(services.ForPools()), views(services.ForViews()), warm_up(services.ForWarmUp()),
           lookups(services.ForLookups()), session_groups(options.groups) {}
 
@@ -121,6 +130,7 @@ struct Runtime::Parts {
     Scheduler scheduler;
     GroupCaches caches;
     LakeFeed feed;
+    Sources sources;
     Databases databases;
     Store store;
     const std::unique_ptr<ClusterMember> cluster;

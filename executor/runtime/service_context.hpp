@@ -14,7 +14,7 @@ namespace stoker {
 struct ServiceContext {
     [[nodiscard]] PoolServices ForPools() const { return {clock, scheduler, cluster}; }
     [[nodiscard]] ViewServices ForViews() const {
-        return {clock, scheduler, connections, databases, store, cluster, feed};
+        return {clock, scheduler, connections, databases, store, cluster, feed, sources};
     }
     [[nodiscard]] WarmUpServices ForWarmUp() const {
         return {clock, scheduler, connections, store, cluster, feed, caches, settings};
@@ -30,6 +30,7 @@ struct ServiceContext {
     Store &store;
     Cluster &cluster;
     LakeFeed &feed;
+    Sources &sources;
     GroupCaches &caches;
     const Settings &settings;
     //! For lookup files. It may not exist yet, and other processes may share it. Empty when DuckDB forbids local files.

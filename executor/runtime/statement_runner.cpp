@@ -9,6 +9,7 @@
 #include "executor/scheduler/clock.hpp"
 #include "executor/source/host_table_resolver.hpp"
 #include "executor/store/store.hpp"
+#include "executor/views/ddl/host_lake_views.hpp"
 #include "executor/views/plan/host_query_binder.hpp"
 #include "executor/views/view_service.hpp"
 #include "executor/warmup/host_lake_inventory.hpp"
@@ -34,7 +35,8 @@ Plan AnalyzeAgainst(const CatalogSnapshot &catalog, const ast::Statement &statem
     HostTableResolver tables(services.connections, services.databases, services.feed, context.session, context.stop);
     HostQueryBinder queries(services.ForViews(), context.stop);
     HostLakeInventory lakes(services.ForWarmUp(), context.stop);
-    const Environment environment{tables, queries, lakes};
+    HostLakeViews lake_views(services.ForViews(), context.stop);
+    const Environment environment{tables, queries, lakes, lake_views};
     return Analyze(statement, {catalog, context.session, environment, services.clock.Now(), statement.explain});
 }
 

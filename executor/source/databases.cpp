@@ -11,6 +11,15 @@
 
 namespace stoker {
 
+namespace {
+
+bool HasNoHistory(duckdb::AttachedDatabase &database) {
+    const bool is_lake = database.GetCatalog().GetCatalogType() == "ducklake" && !IsPinnedLake(database);
+    return !is_lake && !database.IsSystem() && database.GetVisibility() != duckdb::AttachVisibility::HIDDEN;
+}
+
+} // namespace
+
 Databases::Databases(Connections &connections, LakeFeed &feed, std::string home_alias)
     : connections(connections), feed(feed), home_alias(std::move(home_alias)) {}
 
@@ -36,13 +45,33 @@ std::optional<DatabaseInfo> Databases::FindByAlias(const std::string &alias) con
         database.type = "ducklake snapshot";
     }
     if (!database.IsLake()) {
-        database.id = EqualsIgnoringCase(alias, home_alias) ? std::string(HOME_DATABASE_ID) : AliasDatabaseId(alias);
+        database.id = IdOfPlainDatabase(alias);
     } else if (const auto lake_id = feed.LakeIdOf(alias)) {
         database.id = LakeDatabaseId(*lake_id);
     } else {
         return std::nullopt;
     }
     return database;
+}
+
+DatabaseStates Databases::WithoutHistory() const {
+    DatabaseStates states;
+    for (const auto &attached : duckdb::DatabaseManager::Get(connections.Database()).GetDatabases()) {
+        if (HasNoHistory(*attached)) {
+            const auto &alias = attached->GetName();
+            states[IdOfPlainDatabase(alias)] = {alias, attached->oid, attached->IsReadOnly()};
+        }
+    }
+    return states;
+}
+
+bool Databases::IsWithoutHistory(const std::string &alias) const {
+    const auto attached = duckdb::DatabaseManager::Get(connections.Database()).GetDatabase(alias);
+    return attached && HasNoHistory(*attached);
+}
+
+std::string Databases::IdOfPlainDatabase(const std::string &alias) const {
+    return EqualsIgnoringCase(alias, home_alias) ? std::string(HOME_DATABASE_ID) : AliasDatabaseId(alias);
 }
 
 std::optional<TableRef> Databases::Locate(TableRef table) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/environment.hpp"
+#include "executor/source/model/source_news.hpp"
 
 #include <optional>
 #include <string>
@@ -22,8 +23,13 @@ public:
     [[nodiscard]] std::optional<DatabaseInfo> FindByAlias(const std::string &alias) const;
     //! The same table under its database's present alias.
     [[nodiscard]] std::optional<TableRef> Locate(TableRef table) const;
+    //! Those that the feed does not follow, which is all but the lakes. It runs no SQL.
+    [[nodiscard]] DatabaseStates WithoutHistory() const;
+    [[nodiscard]] bool IsWithoutHistory(const std::string &alias) const;
 
 private:
+    [[nodiscard]] std::string IdOfPlainDatabase(const std::string &alias) const;
+
     Connections &connections;
     LakeFeed &feed;
     const std::string home_alias;

@@ -4,6 +4,7 @@
 #include "common/sql_text.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/table_entries.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
@@ -21,25 +22,6 @@ namespace {
 duckdb::optional_ptr<duckdb::SchemaCatalogEntry> FindSchema(duckdb::ClientContext &context, const TableRef &table) {
     return duckdb::Catalog::GetCatalog(context, table.database)
         .GetSchema(context, table.schema, duckdb::OnEntryNotFound::RETURN_NULL);
-}
-
-std::optional<TableInfo> DescribeTable(duckdb::ClientContext &context, const TableRef &table) {
-    auto schema = FindSchema(context, table);
-    if (!schema) {
-        return std::nullopt;
-    }
-    auto entry = schema->GetEntry(schema->GetCatalogTransaction(context), duckdb::CatalogType::TABLE_ENTRY, table.name);
-    if (!entry) {
-        return std::nullopt;
-    }
-    TableInfo info{{table.database_id, table.database, schema->name, entry->name},
-                   entry->type != duckdb::CatalogType::TABLE_ENTRY};
-    if (!info.is_view) {
-        for (const auto &column : entry->Cast<duckdb::TableCatalogEntry>().GetColumns().Logical()) {
-            info.columns.push_back({column.Name(), column.Type().ToString()});
-        }
-    }
-    return info;
 }
 
 std::vector<std::string> DatabaseAliases(duckdb::ClientContext &context) {

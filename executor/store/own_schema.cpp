@@ -8,8 +8,8 @@
 namespace stoker {
 
 std::string OwnSchema(BackgroundConnection &connection, const std::string &database) {
-    const std::string usual = "stoker";
-    const std::string alternative = "stoker_internal";
+    const std::string usual = OWN_SCHEMAS[0];
+    const std::string alternative = OWN_SCHEMAS[1];
     bool use_alternative = false;
     connection.WithContext([&](duckdb::ClientContext &context) {
         const auto exists = [&](const std::string &schema) {

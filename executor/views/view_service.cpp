@@ -1,44 +1,28 @@
 #include "executor/views/view_service.hpp"
 
-#include "catalog/views/view_graph.hpp"
+#include "catalog/catalog_snapshot.hpp"
+#include "common/log.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/statement_context.hpp"
+#include "executor/scheduler/clock.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/store/store.hpp"
+#include "executor/views/control/run_state_json.hpp"
 #include "executor/views/ddl/view_changes.hpp"
-#include "executor/views/plan/view_query.hpp"
-#include "executor/views/view_coordinator.hpp"
+#include "executor/views/unscheduled_views.hpp"
+#include "executor/views/view_mail.hpp"
 #include "executor/views/view_statements.hpp"
 
 namespace stoker {
-
 namespace {
+
+//! A user's COMMIT waits this long for the view that it dropped to be forgotten. That goes on afterwards if need be.
+constexpr std::chrono::seconds DROP_PATIENCE{5};
 
 struct NodesReport {
     std::string node;
     ViewReport report;
 };
-
-void Fill(ViewStatus &status, const ViewReport &report, TimePoint now) {
-    status.activity = report.activity;
-    status.waiting_for = report.waiting_for;
-    status.last_refresh_time = report.last_refresh_time;
-    status.next_refresh_time = report.next_refresh_time;
-    status.staleness = std::max(now - report.due_since.value_or(now), Duration::zero());
-    status.exception = report.exception;
-    status.retry = report.retry;
-    status.skips = report.skips;
-    status.failures = report.failures;
-    if (report.activity == ViewActivity::RUNNING) {
-        status.progress = report.progress;
-    }
-    if (const auto &state = report.state; state && state->last_success_time) {
-        status.last_success_time = state->last_success_time;
-        status.last_success_duration = state->last_success_duration;
-        status.written_rows = state->written_rows;
-        status.refreshes = state->run;
-    }
-}
 
 //! A live worker's report, or else the latest of a dead one, which then only ages.
 std::unordered_map<int64_t, NodesReport> RemoteReports(Cluster &cluster, const std::stop_token &stop) {
@@ -47,12 +31,20 @@ std::unordered_map<int64_t, NodesReport> RemoteReports(Cluster &cluster, const s
         return std::pair(report.activity != ViewActivity::WAITING_FOR_WORKER, report.state ? report.state->run : -1);
     };
     for (const auto &remote : cluster.Reports(VIEW_TOPIC, std::nullopt, stop)) {
-        NodesReport candidate{remote.node, remote.body};
+        NodesReport candidate{remote.node};
+        int64_t view_id = 0;
+        try {
+            candidate.report = FromJson<ViewReport>(remote.body);
+            view_id = std::stoll(remote.key);
+        } catch (const std::exception &error) {
+            LogFailure("could not read another process's report on a view", error);
+            continue;
+        }
         if (auto &report = candidate.report; !remote.alive) {
             report.activity = ViewActivity::WAITING_FOR_WORKER;
             report.due_since = report.due_since ? report.due_since : report.next_refresh_time;
         }
-        const auto [kept, is_first] = reports.try_emplace(std::stoll(remote.key), candidate);
+        const auto [kept, is_first] = reports.try_emplace(view_id, candidate);
         if (!is_first && rank(candidate.report) > rank(kept->second.report)) {
             kept->second = std::move(candidate);
         }
@@ -60,85 +52,11 @@ std::unordered_map<int64_t, NodesReport> RemoteReports(Cluster &cluster, const s
     return reports;
 }
 
-} // namespace
-
-struct ViewService::Parts {
-    explicit Parts(const ViewServices &services) : services(services), coordinator(services) {}
-
-    const ViewServices services;
-    ViewCoordinator coordinator;
-};
-
-ViewService::ViewService(const ViewServices &services) : parts(std::make_unique<Parts>(services)) {
-    services.cluster.OnReport(REQUEST_TOPIC, [parts = parts.get()](const NodeReport &report) {
-        if (const ViewRequest request = report.body; parts->services.cluster.HoldsPool(request.pool)) {
-            parts->services.scheduler.Housekeep("serve a request", [parts, request](const std::stop_token &stop) {
-                ServeRemoteRequest(request, parts->services, parts->coordinator, stop);
-            });
-        }
-    });
-}
-
-ViewService::~ViewService() = default;
-
-void ViewService::Reconcile(const CatalogSnapshot &, const CatalogSnapshot &after) {
-    parts->coordinator.Reconcile(after);
-}
-
-void ViewService::Run(const ViewStep &step, StatementContext &statement) {
-    RunViewStep(step, statement, parts->services, parts->coordinator);
-}
-
-std::vector<ViewStatus> ViewService::Status(const std::stop_token &stop) {
-    const auto &services = parts->services;
-    const auto catalog = services.store.Current();
-    if (catalog->views.empty()) {
-        return {};
-    }
-    auto reports = RemoteReports(services.cluster, stop);
-    SyncLakesOf(AllViews(*catalog), services, parts->coordinator, stop);
-    for (auto &[id, report] : parts->coordinator.Reports(stop)) {
-        reports[id] = {services.cluster.NodeId(), std::move(report)};
-    }
-    std::map<std::string, std::optional<DatabaseInfo>> databases;
-    const auto located = [&](TableRef table) {
-        if (!databases.contains(table.database_id)) {
-            databases[table.database_id] = services.databases.Find(table.database_id);
-        }
-        const auto &database = databases[table.database_id];
-        table.database = database ? database->alias : table.database;
-        return table;
-    };
-    const auto now = services.clock.Now();
-    std::vector<ViewStatus> statuses;
-    for (const auto &[key, view] : catalog->views) {
-        auto &status = statuses.emplace_back(ViewStatus{located(view->table)});
-        status.target = view->target ? std::optional(located(*view->target)) : std::nullopt;
-        status.pool = view->pool;
-        status.trigger = view->FollowsParents() ? "DEPENDS ON" : TriggerSql(*view);
-        status.append = view->append;
-        for (const auto *parent : ParentsOf(*catalog, *view)) {
-            status.parents.push_back(located(parent->table));
-        }
-        const auto &[node, report] = reports[view->id];
-        status.node = node;
-        Fill(status, report, now);
-        if (status.activity == ViewActivity::WAITING_FOR_WORKER) {
-            status.waiting_for = fmt::format("no live worker holds execution pool \"{}\"", view->pool);
-        }
-    }
-    return statuses;
-}
-
-void ViewService::TablesChanged(const std::vector<TableRef> &tables) {
-    parts->coordinator.TablesChanged(tables);
-}
-
-void ViewService::TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before) {
-    const auto catalog = parts->services.store.Current();
+//! The views that a drop of these tables or schemas may have taken.
+Views SuspectsOf(const std::vector<TableRef> &tables, const CatalogSnapshot &before, const CatalogSnapshot &catalog) {
     Views suspects;
     for (const auto &table : tables) {
-        for (auto view = catalog->views.LowerBound(table.name.empty() ? "" : table.Key()); view != catalog->views.end();
+        for (auto view = catalog.views.LowerBound(table.name.empty() ? "" : table.Key()); view != catalog.views.end();
              ++view) {
             if (IsWithin(view->second->table, table)) {
                 suspects.push_back(view->second.get());
@@ -148,7 +66,7 @@ void ViewService::TablesDropped(const std::vector<TableRef> &tables, const Catal
         }
     }
     // In a lake a drop does not conflict with a rename, and takes the table under its new name.
-    Diff(before.views, catalog->views, [&](const std::string &, const auto *, const auto *changed) {
+    Diff(before.views, catalog.views, [&](const std::string &, const auto *, const auto *changed) {
         const auto is_beside = [&](const TableRef &table) {
             return table.database_id == (*changed)->table.database_id;
         };
@@ -156,18 +74,92 @@ void ViewService::TablesDropped(const std::vector<TableRef> &tables, const Catal
             suspects.push_back(changed->get());
         }
     });
+    return suspects;
+}
+
+} // namespace
+
+struct ViewService::Parts {
+    const ViewServices services;
+    ViewDriver driver{services, [this](const auto &token, const auto &answer) { inbox.Answer(token, answer); }};
+    ViewInbox inbox{services, driver};
+};
+
+ViewService::ViewService(const ViewServices &services) : parts(std::make_unique<Parts>(services)) {}
+
+ViewService::~ViewService() = default;
+
+void ViewService::Reconcile(const CatalogSnapshot &, const CatalogSnapshot &after) {
+    parts->driver.Reconcile(after);
+}
+
+void ViewService::Run(const ViewStep &step, StatementContext &statement) {
+    RunViewStep(step, statement, parts->services, parts->driver);
+}
+
+std::vector<ViewStatus> ViewService::Status(const std::stop_token &stop) {
+    const auto &services = parts->services;
+    const auto catalog = services.store.Current();
+    // This also has the feed read every lake up to now.
+    auto unscheduled = UnscheduledStatuses(services, *catalog, stop);
+    if (catalog->views.empty()) {
+        return unscheduled;
+    }
+    auto reports = RemoteReports(services.cluster, stop);
+    parts->driver.PullNews();
+    for (auto &[id, report] : parts->driver.Reports(stop)) {
+        reports[id] = {services.cluster.NodeId(), std::move(report)};
+    }
+
+    std::map<std::string, std::optional<DatabaseInfo>> databases;
+    const auto locate = [&](TableRef &table) {
+        if (!databases.contains(table.database_id)) {
+            databases[table.database_id] = services.databases.Find(table.database_id);
+        }
+        const auto &database = databases[table.database_id];
+        table.database = database ? database->alias : table.database;
+    };
+    const auto now = services.clock.Now();
+    std::vector<ViewStatus> statuses;
+    for (const auto &[key, view] : catalog->views) {
+        const auto &[node, report] = reports[view->id];
+        auto &status = statuses.emplace_back(StatusOf(*view, report, now));
+        status.node = node;
+        locate(status.view);
+        if (status.target) {
+            locate(*status.target);
+        }
+        for (const auto *parent : ParentsOf(*catalog, *view)) {
+            locate(status.parents.emplace_back(parent->table));
+        }
+    }
+    std::ranges::move(unscheduled, std::back_inserter(statuses));
+    return statuses;
+}
+
+void ViewService::SourcesChanged() {
+    parts->driver.PullNews();
+}
+
+void ViewService::TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before,
+                                const std::stop_token &stop) {
+    const auto catalog = parts->services.store.Current();
+    const auto suspects = SuspectsOf(tables, before, *catalog);
     if (suspects.empty()) {
         return;
     }
-    StatementContext statement;
-    for (const auto &view : DropIfGone(parts->services, suspects, {})) {
-        Run(FinishViewChange{ViewChange::DROP, view.table, view.id}, statement);
-    }
+    const auto dropping = DropIfGone(parts->services, suspects, stop);
+    Views views(dropping.size());
+    std::ranges::transform(dropping, views.begin(), [](const ViewDefinition &view) { return &view; });
+    StatementContext statement{.stop = stop};
+    ViewRequests(parts->services, parts->driver, views, {.kind = RequestKind::FINISH, .is_own = true})
+        .Await(statement, std::chrono::steady_clock::now() + DROP_PATIENCE);
 }
 
-void ViewService::DatabasesChanged() {
-    parts->coordinator.DatabasesChanged();
-    parts->services.feed.Wake();
+void ViewService::ForgetUnscheduled(const std::vector<TableRef> &names, const std::stop_token &stop) {
+    for (const auto &name : names) {
+        DropState(parts->services, {name}, stop);
+    }
 }
 
 } // namespace stoker

@@ -21,17 +21,18 @@ public:
 
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);
     void Run(const ViewStep &step, StatementContext &statement);
-    //! In the order of their keys. With a shared store it asks for the other processes' reports.
+
+    //! The store's views in the order of their keys, then the unscheduled ones. With a shared store it asks for the
+    //! other processes' reports.
     [[nodiscard]] std::vector<ViewStatus> Status(const std::stop_token &stop = {});
 
-    //! A commit changed these tables or plain views of a DuckDB database. Lakes' commits come through the feed.
-    //! One without a name stands for its whole schema, and one without a schema too for its database.
-    void TablesChanged(const std::vector<TableRef> &tables);
+    //! This process has written to a source, or attached or detached a database. Quick.
+    void SourcesChanged();
     //! A commit may have dropped these tables, or, where a name is empty, the schema. Forgets the views that are gone.
-    //! `before` holds the definitions as they were when the drop was bound.
-    void TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before);
-    //! A database was attached, detached or given another alias.
-    void DatabasesChanged();
+    //! `before` holds the definitions as they were when the drop was bound. It waits for some seconds at most.
+    void TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before, const std::stop_token &stop);
+    //! A commit has dropped or reused these names, which an unscheduled view had. Removes what is left of each.
+    void ForgetUnscheduled(const std::vector<TableRef> &names, const std::stop_token &stop);
 
 private:
     struct Parts;

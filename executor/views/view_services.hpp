@@ -8,6 +8,7 @@ class Connections;
 class Databases;
 class LakeFeed;
 class Scheduler;
+class Sources;
 class Store;
 
 //! What the runtime lends to the views. All of it outlives the borrower, which may copy the struct.
@@ -19,6 +20,7 @@ struct ViewServices {
     Store &store;
     Cluster &cluster;
     LakeFeed &feed;
+    Sources &sources;
 };
 
 } // namespace stoker

@@ -9,11 +9,12 @@ INSERT INTO t VALUES (7, 0);
 FROM my_view;
 SHOW MATERIALIZED VIEWS;
 SELECT pool, kind, target, outcome FROM system.execution_history;
--- A column list names and casts by position, or by name if it has just the query's names.
+-- A column list names and casts by position. It is refused where reading it by name would give something else.
 CREATE MATERIALIZED VIEW listed (key, total DECIMAL(5, 1)) ORDER BY total DESC, key AS SELECT k, sum(v) FROM t GROUP BY k;
 FROM listed;
 CREATE MATERIALIZED VIEW swapped (b VARCHAR, a) AS SELECT 1 AS a, 2 AS b;
-SELECT *, typeof(b) FROM swapped;
+CREATE MATERIALIZED VIEW typed (a VARCHAR, b) AS SELECT 1 AS a, 2 AS b;
+SELECT *, typeof(a) FROM typed;
 CREATE MATERIALIZED VIEW twins AS SELECT 1 AS a, 2 AS a, NULL AS nothing;
 REFRESH MATERIALIZED VIEW twins FORCE;
 FROM twins;

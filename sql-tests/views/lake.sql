@@ -12,7 +12,7 @@ SYSTEM WAIT VIEW here;
 FROM here;
 SELECT author, commit_message FROM lake.snapshots() ORDER BY snapshot_id DESC LIMIT 2;
 -- Maintenance is not.
-CALL ducklake_flush_inlined_data('lake');
+FROM ducklake_flush_inlined_data('lake') WHERE schema_name = 'main';
 SET VARIABLE rewritten = (SELECT count(*) FROM ducklake_rewrite_data_files('lake', 't', delete_threshold => 0.01));
 SET VARIABLE merged = (SELECT count(*) FROM ducklake_merge_adjacent_files('lake', 't'));
 SELECT getvariable('rewritten') + getvariable('merged') > 0 AS did_work;
@@ -23,7 +23,7 @@ FROM state();
 FROM state();
 REFRESH MATERIALIZED VIEW lake.v;
 SYSTEM WAIT VIEW here;
--- The lake is known under any alias. Nothing in it has changed, so nothing is written.
+-- The lake is known under any alias. Nothing in it has changed, so nothing is written there.
 ATTACH 'ducklake:lake.ducklake' AS pond;
 FROM state();
 INSERT INTO pond.t VALUES (1);

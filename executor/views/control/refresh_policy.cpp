@@ -24,7 +24,7 @@ bool HasMovedOn(const RunState &parent, const RunState &child) {
 
 //! The first view in DEPENDS ON that has not refreshed since the view last did. Between two EVERY schedules that is
 //! not asked for, so a child may run more often than its parent. `ready_at` is when the last of the others ended.
-Turn AwaitParents(TrackedViews &views, const TrackedView &view, TimePoint &ready_at) {
+DueRefresh AwaitParents(TrackedViews &views, const TrackedView &view, TimePoint &ready_at) {
     const auto &definition = *view.definition;
     for (const auto &name : definition.depends_on) {
         const auto *parent = views.catalog->FindView(name);
@@ -60,7 +60,7 @@ bool OwesRefresh(TrackedViews &views, const TrackedView &view, TimePoint horizon
     if (definition.phase != ViewPhase::READY || !state) {
         return true;
     }
-    if (view.is_held ? view.attempt || view.triggers.commit || view.IsRequested() : view.report.has_work) {
+    if (view.is_ours ? view.attempt || view.triggers.check || view.IsRequested() : view.report.has_work) {
         return true;
     }
     TimePoint ready_at;
@@ -75,22 +75,6 @@ bool OwesRefresh(TrackedViews &views, const TrackedView &view, TimePoint horizon
 }
 
 } // namespace
-
-bool TrackedView::HasRequest(RequestKind kind) const {
-    return std::ranges::any_of(requests, [&](const ParkedRequest &parked) { return parked.request.kind == kind; });
-}
-
-void TrackedView::EndBackoff() {
-    backoff_until.reset();
-    if (IsRunning()) {
-        attempt->is_outdated = true;
-    }
-}
-
-TrackedView *TrackedViews::Find(int64_t id) {
-    const auto found = by_id.find(id);
-    return found == by_id.end() ? nullptr : &found->second;
-}
 
 void AlignSchedule(TrackedView &view, TimePoint now) {
     const auto &definition = *view.definition;
@@ -108,7 +92,7 @@ void AlignSchedule(TrackedView &view, TimePoint now) {
     }
 }
 
-Turn NextTurn(TrackedViews &views, TrackedView &view, TimePoint now) {
+DueRefresh NextTurn(TrackedViews &views, TrackedView &view, TimePoint now) {
     const auto &definition = *view.definition;
     TimePoint ready_at;
     auto turn = AwaitParents(views, view, ready_at);
@@ -133,7 +117,7 @@ Turn NextTurn(TrackedViews &views, TrackedView &view, TimePoint now) {
     return turn;
 }
 
-RunState AfterTurn(TrackedViews &views, const TrackedView &view, const Turn &turn, TimePoint now) {
+RunState AfterTurn(TrackedViews &views, const TrackedView &view, const DueRefresh &turn, TimePoint now) {
     auto state = *view.report.state;
     if (view.definition->schedule) {
         state.served = std::max(turn.slot.value_or(now), now);

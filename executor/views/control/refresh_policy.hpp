@@ -2,25 +2,10 @@
 
 #include "executor/views/control/tracked_view.hpp"
 
-#include <unordered_map>
-
 namespace stoker {
 
-struct CatalogSnapshot;
-
-//! Every view, by its id.
-struct TrackedViews {
-    //! Null for a miss.
-    TrackedView *Find(int64_t id);
-    //! A definition in `catalog`.
-    TrackedView &Of(const ViewDefinition &view) { return by_id.at(view.id); }
-
-    std::shared_ptr<const CatalogSnapshot> catalog;
-    std::unordered_map<int64_t, TrackedView> by_id;
-};
-
 //! What a view's schedule or DEPENDS ON asks for.
-struct Turn {
+struct DueRefresh {
     //! When to start. Nothing if that is not yet known, or never.
     std::optional<TimePoint> time;
     //! For EVERY, the slot that it will serve.
@@ -36,9 +21,9 @@ struct Turn {
 
 //! Corrects the last slot served for an altered schedule, and for a clock that has gone back.
 void AlignSchedule(TrackedView &view, TimePoint now);
-Turn NextTurn(TrackedViews &views, TrackedView &view, TimePoint now);
+DueRefresh NextTurn(TrackedViews &views, TrackedView &view, TimePoint now);
 //! The view's state once this turn has been taken, at `now`.
-RunState AfterTurn(TrackedViews &views, const TrackedView &view, const Turn &turn, TimePoint now);
+RunState AfterTurn(TrackedViews &views, const TrackedView &view, const DueRefresh &turn, TimePoint now);
 //! The state that a view created at `now` starts from.
 RunState FirstState(TrackedViews &views, const ViewDefinition &view, TimePoint now);
 

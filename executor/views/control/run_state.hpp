@@ -1,8 +1,8 @@
 #pragma once
 
+#include "common/json.hpp"
 #include "common/time.hpp"
-
-#include <nlohmann/json_fwd.hpp>
+#include "executor/source/model/version.hpp"
 
 #include <cstdint>
 #include <map>
@@ -12,21 +12,29 @@
 
 namespace stoker {
 
-//! Which table a lake's name stood for, and a snapshot that the refresh saw.
-struct LakeRead {
-    int64_t table_id = 0;
-    int64_t snapshot = 0;
-};
-
 //! How far a parent had come.
 struct ParentMark {
     int64_t run = 0;
     TimePoint served;
 };
 
+//! Hashes of all that decides a query's rows, apart from its tables.
+struct QueryMeaning {
+    bool operator==(const QueryMeaning &) const = default;
+
+    //! Of the view's own query, column list and sort keys.
+    uint64_t text = 0;
+    //! Of the tables' names, and the text of the plain views, macros and types that it uses.
+    uint64_t definitions = 0;
+    //! Of its settings, the host's functions that it calls, and the columns that result.
+    uint64_t environment = 0;
+    //! The host can replace such a function without a statement, so nothing would tell us.
+    bool calls_host_function = false;
+};
+
 //! What a view's rows stand for. It is written in the transaction that writes them.
 struct RunState {
-    static constexpr int FORMAT = 1;
+    static constexpr int FORMAT = 2;
 
     int64_t view_id = 0;
     //! Counts the refreshes that wrote. A writer that has a stale count cannot commit.
@@ -40,22 +48,25 @@ struct RunState {
     Duration last_success_duration{0};
     int64_t written_rows = 0;
 
-    //! Of the query, and of what it meant.
-    uint64_t digest = 0;
-    //! By the table's key.
-    std::map<std::string, LakeRead> lake_reads;
+    QueryMeaning meaning;
+    //! By ReadKey.
+    ReadSet reads;
+    //! The view's own table as the refresh left it, so that a write by anyone else shows.
+    std::optional<Version> written;
     //! Of the views in DEPENDS ON, by id.
     std::map<int64_t, ParentMark> parents;
     //! The tokens of the requests that the last refresh served, so that a worker which takes over does not repeat them.
     std::vector<std::string> requests;
+    UnknownFields unknown;
 };
 
-void to_json(nlohmann::json &json, const RunState &state);
-//! Throws SqlError for a newer format.
-void from_json(const nlohmann::json &json, RunState &state);
+struct TableRef;
+//! A table's key in the read set of a view that is stored beside `storage`. It does not hold that database's id, which
+//! a copy of the database or another store would not share.
+std::string ReadKey(const TableRef &table, const TableRef &storage);
 
-//! Microseconds since 1970, or null.
-nlohmann::json TimeToJson(const std::optional<TimePoint> &time);
-std::optional<TimePoint> TimeFromJson(const nlohmann::json &json);
+std::string EncodeRunState(const RunState &state);
+//! Also reads format 1. Throws SqlError for a newer format.
+RunState DecodeRunState(const std::string &text, const TableRef &storage);
 
 } // namespace stoker

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "executor/scheduler/scheduler.hpp"
-#include "executor/views/control/view_messages.hpp"
-#include "executor/views/refresh/refresh_job.hpp"
+#include "executor/views/control/events.hpp"
 
+#include <deque>
 #include <set>
+#include <unordered_map>
 
 namespace stoker {
 
-//! Orders events within one process. The clock cannot: it may stand still or go back.
-using Ticket = uint64_t;
-
 //! What has asked for a refresh, other than the calendar and waiting statements.
 struct Triggers {
-    bool commit = false;
+    //! It may be stale, and should refresh if it is.
+    bool check = false;
+    //! The cause of that is a commit which named a source.
+    bool saw_commit = false;
     //! SYSTEM REFRESH VIEW
     bool queued = false;
 };
@@ -26,14 +26,15 @@ struct ParkedRequest {
 
 //! One task for a view, from when it is queued until it has ended.
 struct Attempt {
-    enum class Purpose { REFRESH, CHANGE, ABANDON };
+    enum class Stage { QUEUED, RUNNING };
     //! CANCELLED is the user's word, and gives the work up. After WITHDRAWN the work is still owed.
     enum class Stop { NONE, CANCELLED, WITHDRAWN };
 
-    Purpose purpose = Purpose::REFRESH;
+    Ticket task = 0;
+    TaskPurpose purpose = TaskPurpose::REFRESH;
     //! As it was when the task was queued.
     std::shared_ptr<const ViewDefinition> definition;
-    TaskHandle handle;
+    Stage stage = Stage::QUEUED;
     Stop stop = Stop::NONE;
 
     //! The rest is set when it starts.
@@ -41,12 +42,8 @@ struct Attempt {
     Triggers triggers;
     //! Whether anything but a waiting REFRESH asked for it.
     bool is_background = false;
-    //! Whether a statement waits for the change that it finishes.
-    bool is_awaited = false;
     //! Whether something has happened since it started that would have ended a backoff.
     bool is_outdated = false;
-    RefreshJob job;
-    std::optional<RefreshResult> result;
 };
 
 //! All that one process knows of one view.
@@ -54,20 +51,28 @@ struct TrackedView {
     [[nodiscard]] bool HasRequest(RequestKind kind) const;
     [[nodiscard]] bool IsRequested() const { return triggers.queued || HasRequest(RequestKind::REFRESH); }
     [[nodiscard]] bool IsAwaited() const { return HasRequest(RequestKind::FINISH) || HasRequest(RequestKind::ABANDON); }
-    [[nodiscard]] bool IsRunning() const { return attempt && attempt->started != 0; }
+    [[nodiscard]] bool IsRunning() const { return attempt && attempt->stage == Attempt::Stage::RUNNING; }
+    [[nodiscard]] bool IsRefreshing() const { return attempt && attempt->purpose == TaskPurpose::REFRESH; }
+    [[nodiscard]] ViewReport Report() const;
     //! For an event that may mend the view. A running refresh has missed it, so its failure starts no backoff.
     void EndBackoff();
+    //! Has it inspected once it is at rest, unless a refresh comes first.
+    void Doubt(InspectionKind kind);
 
     std::shared_ptr<const ViewDefinition> definition;
     //! Whether this process holds its pool. If not, `report` is the holder's, when that is a parent.
-    bool is_held = false;
+    bool is_ours = false;
     ViewReport report;
 
     Triggers triggers;
-    LocalSources local_sources = LocalSources::UNKNOWN;
     std::vector<ParkedRequest> requests;
-    std::shared_ptr<Attempt> attempt;
-    Timer timer;
+    std::optional<Attempt> attempt;
+
+    InspectionKind doubt = InspectionKind::NONE;
+    //! The inspection whose answer is awaited, or 0.
+    Ticket inspection = 0;
+    //! When to look whether the files of its last refresh are still there, by the clock's uptime.
+    std::optional<Duration> check_files_at;
 
     //! Failures since the last time that it succeeded or gave up.
     int64_t round_failures = 0;
@@ -83,6 +88,29 @@ struct TrackedView {
     std::optional<TimePoint> parents_ready_at;
     //! The ids of descendants that wait for it.
     std::set<int64_t> blocked;
+};
+
+//! The machine's whole state.
+struct TrackedViews {
+    //! Null for a miss.
+    TrackedView *Find(int64_t id);
+    //! A definition in `catalog`.
+    TrackedView &Of(const ViewDefinition &view) { return by_id.at(view.id); }
+    Ticket NextTicket() { return ++last_ticket; }
+
+    std::shared_ptr<const CatalogSnapshot> catalog;
+    std::unordered_map<int64_t, TrackedView> by_id;
+    DatabaseStates databases;
+    //! The latest changes that were given up, and why. A statement may ask after its view has gone.
+    std::deque<std::pair<int64_t, std::string>> abandoned;
+    Ticket last_ticket = 0;
+};
+
+//! The handling of one event.
+struct Transition {
+    TrackedViews &views;
+    const Moment &moment;
+    Effects effects;
 };
 
 } // namespace stoker

@@ -11,9 +11,6 @@ namespace stoker {
 inline constexpr const char *VIEW_TOPIC = "view";
 //! The same for the views that have a child in another pool. Every process listens for these.
 inline constexpr const char *PARENT_TOPIC = "view_parent";
-//! These two are keyed by the request's token.
-inline constexpr const char *REQUEST_TOPIC = "view_request";
-inline constexpr const char *ANSWER_TOPIC = "view_answer";
 
 //! What the process that refreshes a view knows of it. The members are as in ViewStatus.
 struct ViewReport {
@@ -67,14 +64,5 @@ struct ViewAnswer {
     int64_t written_rows = 0;
     int64_t duration_ms = 0;
 };
-
-std::string NoWorkerReason(const std::string &pool);
-
-void to_json(nlohmann::json &json, const ViewReport &report);
-void from_json(const nlohmann::json &json, ViewReport &report);
-void to_json(nlohmann::json &json, const ViewRequest &request);
-void from_json(const nlohmann::json &json, ViewRequest &request);
-void to_json(nlohmann::json &json, const ViewAnswer &answer);
-void from_json(const nlohmann::json &json, ViewAnswer &answer);
 
 } // namespace stoker

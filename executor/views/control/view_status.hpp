@@ -70,4 +70,9 @@ struct ViewStatus {
     std::string node;
 };
 
+struct ViewDefinition;
+struct ViewReport;
+//! All but the parents and the node, and under the aliases that the definition has.
+ViewStatus StatusOf(const ViewDefinition &view, const ViewReport &report, TimePoint now);
+
 } // namespace stoker

@@ -4,28 +4,35 @@
 #include "common/sql_text.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/source/databases.hpp"
+#include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
+#include "executor/views/ddl/view_build.hpp"
 #include "executor/views/refresh/view_session.hpp"
 
 namespace stoker {
 
 namespace {
 
-using Changes = std::vector<CatalogChange>;
+using CatalogChanges = std::vector<CatalogChange>;
 
 const char *KindOf(const ViewDefinition &view) {
     return view.target ? "VIEW" : "TABLE";
 }
 
 bool OwnsState(ViewSession &session, const ViewDefinition &view) {
-    const auto stored = session.states.Read(view);
-    return stored && (stored->view_id == view.id ||
-                      (view.phase == ViewPhase::DROPPING && view.previous && stored->view_id == view.previous->id));
+    // The definition is asked first, since it has no file that could be lost.
+    std::optional<int64_t> id;
+    if (const auto defined = session.states.ReadDefinition(view, session.services.databases)) {
+        id = defined->view.id;
+    } else if (const auto stored = session.states.Read(view)) {
+        id = stored->view_id;
+    }
+    return id == view.id || (view.phase == ViewPhase::DROPPING && view.previous && id == view.previous->id);
 }
 
 //! A TO view's name may be in another database than its rows and its state, and then needs its own transaction.
 void ChangeName(ViewSession &session, std::string_view action, const std::function<void()> &change) {
-    session.Transact([&] {
+    session.Transact(session.view.table, [&] {
         session.Announce(session.view.table, action);
         change();
         return true;
@@ -99,22 +106,28 @@ void Drop(ViewSession &session) {
     });
 }
 
-ViewDefinition Ready(ViewDefinition view) {
-    view.phase = ViewPhase::READY;
-    view.or_replace = false;
-    view.previous = nullptr;
-    return view;
+//! No hook sees a background connection's statements.
+void NoteNames(ViewSession &session) {
+    const auto &view = session.view;
+    auto &source = session.services.sources.Of(view.table);
+    if (view.target || view.phase != ViewPhase::CREATING) {
+        source.NoteWrite(view.table, std::nullopt);
+    }
+    if (view.phase == ViewPhase::RENAMING) {
+        source.NoteWrite({view.table.database_id, view.table.database, view.table.schema, view.previous->table.name},
+                         std::nullopt);
+    }
 }
 
-Changes Completed(const CatalogSnapshot &, const ViewDefinition &view) {
+CatalogChanges Completed(const CatalogSnapshot &, const ViewDefinition &view) {
     return {view.phase == ViewPhase::DROPPING ? Erase(view) : Put("alter", Ready(view))};
 }
 
-Changes PutBack(const CatalogSnapshot &catalog, const ViewDefinition &view) {
+CatalogChanges PutBack(const CatalogSnapshot &catalog, const ViewDefinition &view) {
     if (!view.previous) {
         return {view.phase == ViewPhase::CREATING ? Erase(view) : Put("alter", Ready(view))};
     }
-    Changes changes;
+    CatalogChanges changes;
     if (view.phase == ViewPhase::RENAMING) {
         changes.push_back(Erase(view));
         for (const auto *child : UsersOf(catalog, view)) {
@@ -134,7 +147,7 @@ bool Conclude(const ViewServices &services, const ViewDefinition &view, decltype
     const auto edit = [&](const CatalogSnapshot &catalog) {
         const auto *current = catalog.FindView(view.table);
         was_defined = current != nullptr;
-        return current && current->IsAtSameStep(view) ? conclusion(catalog, *current) : Changes();
+        return current && current->IsAtSameStep(view) ? conclusion(catalog, *current) : CatalogChanges();
     };
     const auto concluded = services.store.Update(edit, stop);
     // A DROP TABLE that committed during the change could not drop the view.
@@ -175,6 +188,7 @@ std::optional<RefreshResult> FinishChange(const ViewServices &services, RefreshJ
     } else {
         Drop(session);
     }
+    NoteNames(session);
     // Another process may have dropped the view before the build had made anything to drop.
     if (!Conclude(services, view, Completed, stop) && built) {
         ViewSession orphan(services, Ready(view), connection, stop);
@@ -207,7 +221,7 @@ std::vector<ViewDefinition> DropIfGone(const ViewServices &services, const std::
     std::vector<ViewDefinition> dropping;
     const auto edit = [&](const CatalogSnapshot &catalog) {
         dropping.clear();
-        Changes changes;
+        CatalogChanges changes;
         for (const auto *view : gone) {
             const auto *current = catalog.FindView(view->table);
             if (current && current->id == view->id && current->phase == ViewPhase::READY) {
@@ -221,6 +235,22 @@ std::vector<ViewDefinition> DropIfGone(const ViewServices &services, const std::
         services.store.Update(edit, stop);
     }
     return dropping;
+}
+
+void DropTables(const ViewServices &services, const ViewDefinition &view, const std::stop_token &stop) {
+    auto connection = services.connections.Open(stop);
+    ViewSession session(services, view, connection, stop);
+    Drop(session);
+}
+
+void DropState(const ViewServices &services, const ViewDefinition &view, const std::stop_token &stop) {
+    auto connection = services.connections.Open(stop);
+    ViewSession session(services, view, connection, stop);
+    session.Transact([&] {
+        session.Announce(session.view.Storage(), "drop");
+        session.states.Remove(session.view);
+        return true;
+    });
 }
 
 } // namespace stoker

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/views/refresh/refresh_job.hpp"
+#include "executor/views/refresh/refresher.hpp"
 
 namespace stoker {
 
@@ -15,5 +15,12 @@ void AbandonChange(const ViewServices &services, const ViewDefinition &view, boo
 //! Starts to drop those of these views whose tables someone else has dropped, and returns them.
 std::vector<ViewDefinition> DropIfGone(const ViewServices &services, const std::vector<const ViewDefinition *> &views,
                                        const std::stop_token &stop);
+
+// For a view that the store does not have.
+
+//! Its table, or its name if it has a TO table, and its run state.
+void DropTables(const ViewServices &services, const ViewDefinition &view, const std::stop_token &stop);
+//! Its run state alone, once its table has gone.
+void DropState(const ViewServices &services, const ViewDefinition &view, const std::stop_token &stop);
 
 } // namespace stoker

@@ -1,5 +1,7 @@
 #include "executor/views/hooks/statement_writes.hpp"
 
+#include "executor/host/result_settings.hpp"
+
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/main/database_manager.hpp>
@@ -13,6 +15,8 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_insert.hpp>
 #include <duckdb/planner/operator/logical_merge_into.hpp>
+#include <duckdb/planner/operator/logical_reset.hpp>
+#include <duckdb/planner/operator/logical_set.hpp>
 #include <duckdb/planner/operator/logical_simple.hpp>
 #include <duckdb/planner/operator/logical_update.hpp>
 
@@ -48,11 +52,13 @@ public:
                              create.info->on_conflict);
         }
         case Operator::LOGICAL_CREATE_MACRO:
-            if (const auto &create = plan.Cast<duckdb::LogicalCreate>();
-                create.info->on_conflict == duckdb::OnCreateConflict::REPLACE_ON_CONFLICT) {
-                writes.push_back({Kind::DEFINITIONS, create.schema->ParentCatalog().GetName()});
-            }
-            return;
+        case Operator::LOGICAL_CREATE_TYPE:
+            // Even a new one may hide another.
+            return AddRedefinition(!plan.Cast<duckdb::LogicalCreate>().info->temporary);
+        case Operator::LOGICAL_SET:
+            return AddRedefinition(IsResultSetting(plan.Cast<duckdb::LogicalSet>().name));
+        case Operator::LOGICAL_RESET:
+            return AddRedefinition(IsResultSetting(plan.Cast<duckdb::LogicalReset>().name));
         case Operator::LOGICAL_ALTER:
             return AddAlter(plan.Cast<duckdb::LogicalSimple>().info->Cast<duckdb::AlterInfo>());
         case Operator::LOGICAL_DROP:
@@ -75,6 +81,12 @@ public:
     std::vector<StatementWrite> writes;
 
 private:
+    void AddRedefinition(bool matters) {
+        if (matters) {
+            writes.push_back({Kind::DEFINITIONS});
+        }
+    }
+
     void AddRows(const duckdb::TableCatalogEntry &table) {
         writes.push_back({Kind::ROWS, table.ParentCatalog().GetName(), table.ParentSchema().name, table.name});
     }
@@ -114,6 +126,9 @@ private:
             writes.push_back({Kind::DROP, database, drop.name});
         } else if (drop.type == CatalogType::TABLE_ENTRY || drop.type == CatalogType::VIEW_ENTRY) {
             writes.push_back({Kind::DROP, drop.catalog, drop.schema, drop.name});
+        } else {
+            AddRedefinition(drop.type == CatalogType::MACRO_ENTRY || drop.type == CatalogType::TABLE_MACRO_ENTRY ||
+                            drop.type == CatalogType::TYPE_ENTRY);
         }
     }
 
@@ -137,7 +152,8 @@ std::vector<StatementWrite> WritesOf(duckdb::ClientContext &context, const duckd
     finder.Visit(plan);
     // A name that IF EXISTS did not find is left unresolved.
     std::erase_if(finder.writes, [](const StatementWrite &write) {
-        return write.database.empty() || (write.schema.empty() && !write.name.empty());
+        return write.kind != Kind::DEFINITIONS &&
+               (write.database.empty() || (write.schema.empty() && !write.name.empty()));
     });
     return std::move(finder.writes);
 }

@@ -19,7 +19,7 @@ struct StatementWrite {
         CREATE,
         //! Without a name, of the whole schema.
         DROP,
-        //! Changes what a query of the database may mean, as a new macro does. It has no schema and no name.
+        //! Changes what any query may mean, as a new macro or a setting does. It names nothing.
         DEFINITIONS,
     };
 

@@ -3,8 +3,9 @@
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
 #include "executor/cluster/cluster.hpp"
+#include "executor/host/connections.hpp"
 #include "executor/source/databases.hpp"
-#include "executor/views/plan/view_query.hpp"
+#include "executor/views/plan/view_plan.hpp"
 
 namespace stoker {
 
@@ -22,8 +23,8 @@ void RequireReachableByWorkers(const TableRef &table, const Databases &databases
 
 BoundQuery HostQueryBinder::Bind(const ViewDefinition &view) {
     auto connection = services.connections.Open(stop);
-    AdoptSessionOf(view, services.databases, connection);
-    auto query = PlanViewQuery(connection, services.databases, view);
+    AdoptSessionOf(view, services.databases, services.cluster.IsShared(), connection);
+    auto query = PlanView(connection, services.databases, view);
     if (services.cluster.IsShared() && !services.cluster.IsWorker()) {
         RequireReachableByWorkers(view.table, services.databases);
         RequireReachableByWorkers(view.Storage(), services.databases);

@@ -1,6 +1,8 @@
 #include "executor/views/plan/query_sources.hpp"
 
+#include "analyzer/views/query_text.hpp"
 #include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "executor/source/databases.hpp"
 #include "parser/lookup_rewrite.hpp"
 
@@ -9,6 +11,7 @@
 #include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
+#include <duckdb/common/types/uuid.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <fmt/format.h>
 
@@ -17,6 +20,8 @@
 namespace stoker {
 
 namespace {
+
+constexpr duckdb::transaction_t SYSTEM_TRANSACTION_ID = 1;
 
 bool VariesBetweenCalls(duckdb::ScalarFunctionCatalogEntry &entry) {
     // DuckDB calls these consistent, though they read the clock or the session.
@@ -41,14 +46,8 @@ bool ComputesItsRows(const std::string &table_function) {
 
 void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
     using duckdb::CatalogType;
-    if (entry.type == CatalogType::SCALAR_FUNCTION_ENTRY) {
-        if (entry.name == "getvariable") {
-            throw SqlError("a refresh runs in a session of its own, where getvariable() finds nothing. Put the value "
-                           "in the query, a macro or a table");
-        }
-        if (VariesBetweenCalls(entry.Cast<duckdb::ScalarFunctionCatalogEntry>())) {
-            NeverSkip(fmt::format("it calls {}()", entry.name));
-        }
+    if (entry.type == CatalogType::SCALAR_FUNCTION_ENTRY || entry.type == CatalogType::AGGREGATE_FUNCTION_ENTRY) {
+        NoteFunction(entry);
     } else if (entry.name == LOOKUP_FUNCTION) {
         NeverSkip("it has a lookup join");
     } else if (entry.internal) {
@@ -57,27 +56,70 @@ void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
         NoteTable(entry);
     } else if (entry.type == CatalogType::MACRO_ENTRY || entry.type == CatalogType::TABLE_MACRO_ENTRY) {
         for (const auto &overload : entry.Cast<duckdb::MacroCatalogEntry>().macros) {
-            definitions += overload->ToSQL();
+            NoteDefinition(entry, overload->ToSQL());
         }
     } else if (entry.type == CatalogType::TYPE_ENTRY) {
-        definitions += entry.ToSQL();
+        NoteDefinition(entry, entry.ToSQL());
     }
 }
 
-void QuerySources::NoteTable(duckdb::CatalogEntry &entry) {
+void QuerySources::NoteFunction(duckdb::CatalogEntry &entry) {
+    if (entry.name == "getvariable") {
+        throw SqlError("a refresh runs in a session of its own, where getvariable() finds nothing. Put the value "
+                       "in the query, a macro or a table");
+    }
+    if (entry.type == duckdb::CatalogType::SCALAR_FUNCTION_ENTRY &&
+        VariesBetweenCalls(entry.Cast<duckdb::ScalarFunctionCatalogEntry>())) {
+        NeverSkip(fmt::format("it calls {}()", entry.name));
+    }
+    // DuckDB and its extensions register theirs in a system transaction, and a host in one of its own.
+    if (entry.timestamp > SYSTEM_TRANSACTION_ID) {
+        static const auto process = duckdb::UUID::ToString(duckdb::UUID::GenerateRandomUUID());
+        host_functions.insert(fmt::format("{} {} {} {}", entry.name, process, entry.oid, entry.timestamp.load()));
+    }
+}
+
+void QuerySources::NoteDefinition(const duckdb::CatalogEntry &entry, const std::string &text) {
+    // A lake puts its present alias into the text of its views.
+    definitions.insert(FoldCase(entry.name) + NormalizedSql(text, {entry.ParentCatalog().GetName()}));
+}
+
+std::string QuerySources::NoteTable(duckdb::CatalogEntry &entry) {
     const auto database = databases.FindByAlias(entry.ParentCatalog().GetName());
     if (!database) {
         NeverSkip(fmt::format("Stoker cannot see changes to {}", entry.name));
-        return;
+        return {};
     }
     const TableRef table{database->id, database->alias, entry.ParentSchema().name, entry.name};
-    tables.emplace(table.Key(), table);
     if (entry.type == duckdb::CatalogType::VIEW_ENTRY) {
-        definitions += entry.Cast<duckdb::ViewCatalogEntry>().GetQuery().ToString();
+        auto &view = entry.Cast<duckdb::ViewCatalogEntry>();
+        NoteDefinition(entry, fmt::format("({}) {}", fmt::join(view.aliases, ","), view.GetQuery().ToString()));
     } else if (database->IsLake() || database->type == "duckdb") {
         reads_watched_table = true;
     } else {
         NeverSkip(fmt::format("Stoker cannot see changes to {}", table.Display()));
+    }
+    return tables.emplace(table.Key(), table).first->first;
+}
+
+void QuerySources::NoteScan(const duckdb::LogicalGet &scan) {
+    auto table = scan.GetTable();
+    if (!table) {
+        if (!ComputesItsRows(scan.function.name)) {
+            NeverSkip(fmt::format("Stoker cannot see changes behind {}()", scan.function.name));
+        }
+        return;
+    }
+    // A function such as table_changes finds its table by itself, and reads more than its present rows.
+    const bool is_call = !scan.parameters.empty();
+    const bool reads_layout = std::ranges::any_of(scan.GetColumnIds(), [](const duckdb::ColumnIndex &column) {
+        return column.IsVirtualColumn() && !column.IsEmptyColumn();
+    });
+    if (is_call || reads_layout) {
+        layouts.insert(NoteTable(*table));
+    }
+    if (is_call) {
+        NeverSkip(fmt::format("it reads the history of {}", table->name));
     }
 }
 
@@ -85,10 +127,7 @@ void QuerySources::NotePlan(const duckdb::LogicalOperator &plan) {
     if (plan.type == duckdb::LogicalOperatorType::LOGICAL_SAMPLE) {
         NeverSkip("it takes a sample");
     } else if (plan.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
-        const auto &get = plan.Cast<duckdb::LogicalGet>();
-        if (!get.GetTable() && !ComputesItsRows(get.function.name)) {
-            NeverSkip(fmt::format("Stoker cannot see changes behind {}()", get.function.name));
-        }
+        NoteScan(plan.Cast<duckdb::LogicalGet>());
     }
     for (const auto &child : plan.children) {
         NotePlan(*child);

@@ -3,10 +3,12 @@
 #include "catalog/table_ref.hpp"
 
 #include <map>
+#include <set>
 #include <string>
 
 namespace duckdb {
 class CatalogEntry;
+class LogicalGet;
 class LogicalOperator;
 } // namespace duckdb
 
@@ -25,13 +27,21 @@ public:
 
     //! Tables and plain views, by key.
     std::map<std::string, TableRef> tables;
+    //! The keys of those whose row ids, files or history it reads.
+    std::set<std::string> layouts;
     bool reads_watched_table = false;
     std::string unskippable_reason;
     //! The text of the plain views, macros and types that it uses.
-    std::string definitions;
+    std::set<std::string> definitions;
+    //! One text for each function that the host has registered, which differs if it is registered again.
+    std::set<std::string> host_functions;
 
 private:
-    void NoteTable(duckdb::CatalogEntry &entry);
+    void NoteFunction(duckdb::CatalogEntry &entry);
+    //! Gives its key, or nothing for one that is in no attached database.
+    std::string NoteTable(duckdb::CatalogEntry &entry);
+    void NoteDefinition(const duckdb::CatalogEntry &entry, const std::string &text);
+    void NoteScan(const duckdb::LogicalGet &scan);
     void NeverSkip(std::string reason);
 
     const Databases &databases;

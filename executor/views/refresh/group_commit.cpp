@@ -22,11 +22,8 @@ constexpr size_t MAX_GROUP_SIZE = 32;
 constexpr std::chrono::milliseconds PATIENCE{500};
 
 bool IsSmall(const RefreshJob &job) {
-    const auto in_lake = [](const TableRef &table) { return !LakeIdIn(table.database_id).empty(); };
-    const auto &view = *job.view;
     return job.state.run > 0 && job.state.last_success_duration <= SMALL_DURATION &&
-           job.state.written_rows <= SMALL_ROWS && !in_lake(view.Storage()) &&
-           std::ranges::none_of(view.sources, in_lake);
+           job.state.written_rows <= SMALL_ROWS && LakesOf(*job.view).empty();
 }
 
 } // namespace

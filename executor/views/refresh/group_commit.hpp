@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/views/refresh/refresh_job.hpp"
+#include "executor/views/refresh/refresher.hpp"
 
 #include <condition_variable>
 #include <map>

@@ -1,40 +1,62 @@
 #include "executor/views/refresh/run_state_table.hpp"
 
 #include "common/sql_text.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/source/table_entries.hpp"
 #include "executor/store/own_schema.hpp"
-#include "executor/views/plan/view_query.hpp"
+#include "executor/views/plan/view_plan.hpp"
 
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 #include <xxhash.h>
 
-namespace stoker {
+#include <cctype>
+#include <map>
 
+namespace stoker {
 namespace {
 
 //! Free of the database's id where it can be, so that the row stays true when a file is attached under another name.
 std::string RowName(const ViewDefinition &view) {
-    if (view.table.database_id != view.Storage().database_id) {
-        return view.Key();
+    return ReadKey(view.table, view.Storage());
+}
+
+//! DuckLake replaces such words as {DATA_PATH} in all that it sends to its catalog, even inside a value. In JSON a
+//! brace before a capital is within a string, where it can be escaped.
+std::string JsonSql(std::string_view json) {
+    std::string escaped;
+    for (size_t i = 0; i < json.size(); i++) {
+        const bool opens_word = json[i] == '{' && i + 1 < json.size() && json[i + 1] >= 'A' && json[i + 1] <= 'Z';
+        escaped += opens_word ? "\\u007b" : json.substr(i, 1);
     }
-    return QuoteName(FoldCase(view.table.schema)) + "." + QuoteName(FoldCase(view.table.name));
+    return QuoteString(escaped);
 }
 
 std::string StateSql(const RunState &state) {
-    return QuoteString(nlohmann::json(state).dump());
+    return JsonSql(EncodeRunState(state));
 }
 
 } // namespace
 
+std::string StateTableName(const ViewDefinition &view) {
+    const auto name = RowName(view);
+    return fmt::format("view_{:016x}", XXH3_64bits(name.data(), name.size()));
+}
+
+bool HasLakeDefinition(duckdb::ClientContext &context, const TableRef &name) {
+    return std::ranges::any_of(OWN_SCHEMAS, [&](const char *schema) {
+        const auto state = FindEntry(context, {name.database_id, name.database, schema, StateTableName({name})});
+        return state && !state->comment.IsNull();
+    });
+}
+
 RunStateTable::RunStateTable(BackgroundConnection &connection, const TableRef &storage)
-    : connection(connection), is_lake(!LakeIdIn(storage.database_id).empty()),
+    : connection(connection),
       shared_table{storage.database_id, storage.database, OwnSchema(connection, storage.database), "view_runs"} {}
 
 TableRef RunStateTable::TableOf(const ViewDefinition &view) const {
     auto table = shared_table;
-    if (is_lake) {
-        const auto name = RowName(view);
-        table.name = fmt::format("view_{:016x}", XXH3_64bits(name.data(), name.size()));
+    if (table.IsInLake()) {
+        table.name = StateTableName(view);
     }
     return table;
 }
@@ -45,7 +67,7 @@ void RunStateTable::Prepare() {
     }
     connection.Execute(fmt::format("CREATE SCHEMA IF NOT EXISTS {}.{}", QuoteName(shared_table.database),
                                    QuoteName(shared_table.schema)));
-    if (!is_lake) {
+    if (!shared_table.IsInLake()) {
         connection.Execute(fmt::format("CREATE TABLE {} (name VARCHAR, view_id BIGINT, run BIGINT, state VARCHAR)",
                                        shared_table.Sql()));
     }
@@ -60,21 +82,21 @@ std::vector<std::optional<RunState>> RunStateTable::Read(const std::vector<const
     for (const auto *view : views) {
         const auto table = TableOf(*view);
         if (LookUpTable(connection, table)) {
-            const auto filter = views.size() == 1 ? " WHERE name = " + QuoteString(RowName(*view)) : "";
+            const bool is_one_of_many = views.size() == 1 && !table.IsInLake();
+            const auto filter = is_one_of_many ? " WHERE name = " + QuoteString(RowName(*view)) : "";
             const auto result = connection.Query("SELECT name, state FROM " + table.Sql() + filter);
             for (const auto &row : result->Collection().Rows()) {
-                rows[row.GetValue(0).ToString()] = row.GetValue(1).ToString();
+                rows[table.IsInLake() ? RowName(*view) : row.GetValue(0).ToString()] = row.GetValue(1).ToString();
             }
         }
-        if (!is_lake) {
+        if (!table.IsInLake()) {
             break;
         }
     }
     std::vector<std::optional<RunState>> states;
     for (const auto *view : views) {
         const auto row = rows.find(RowName(*view));
-        states.push_back(row == rows.end() ? std::nullopt
-                                           : std::optional(nlohmann::json::parse(row->second).get<RunState>()));
+        states.push_back(row == rows.end() ? std::nullopt : std::optional(DecodeRunState(row->second, shared_table)));
     }
     return states;
 }
@@ -83,8 +105,9 @@ void RunStateTable::Put(const ViewDefinition &view, const RunState &state) {
     Remove(view);
     const auto row = fmt::format("SELECT {} AS name, {}::BIGINT AS view_id, {}::BIGINT AS run, {} AS state",
                                  QuoteString(RowName(view)), state.view_id, state.run, StateSql(state));
-    connection.Execute(is_lake ? fmt::format("CREATE TABLE {} AS {}", TableOf(view).Sql(), row)
-                               : fmt::format("INSERT INTO {} {}", shared_table.Sql(), row));
+    connection.Execute(shared_table.IsInLake() ? fmt::format("CREATE TABLE {} AS {}", TableOf(view).Sql(), row)
+                                               : fmt::format("INSERT INTO {} {}", shared_table.Sql(), row));
+    WriteDefinition(view);
 }
 
 bool RunStateTable::Advance(const std::vector<StateChange> &changes) {
@@ -92,24 +115,50 @@ bool RunStateTable::Advance(const std::vector<StateChange> &changes) {
     std::string expected_runs;
     std::string runs;
     std::string states;
-    for (const auto &[view, expected_run, state] : changes) {
-        ids.push_back(view.id);
-        expected_runs += fmt::format(" WHEN {} THEN {}", view.id, expected_run);
-        runs += fmt::format(" WHEN {} THEN {}", view.id, state.run);
-        states += fmt::format(" WHEN {} THEN {}", view.id, StateSql(state));
+    std::string new_id;
+    for (const auto &[view, expected, state] : changes) {
+        ids.push_back(expected.view_id);
+        expected_runs += fmt::format(" WHEN {} THEN {}", expected.view_id, expected.run);
+        runs += fmt::format(" WHEN {} THEN {}", expected.view_id, state.run);
+        states += fmt::format(" WHEN {} THEN {}", expected.view_id, StateSql(state));
+        if (state.view_id != expected.view_id) {
+            new_id += fmt::format(" WHEN {} THEN {}", expected.view_id, state.view_id);
+        }
     }
     const auto table = TableOf(changes.front().view);
-    const auto sql = fmt::format("UPDATE {} SET run = CASE view_id{} END, state = CASE view_id{} END "
-                                 "WHERE list_contains([{}], view_id) AND run = CASE view_id{} END",
-                                 table.Sql(), runs, states, fmt::join(ids, ", "), expected_runs);
+    const auto sql =
+        fmt::format("UPDATE {} SET run = CASE view_id{} END, state = CASE view_id{} END{} "
+                    "WHERE system.main.list_contains([{}], view_id) AND run = CASE view_id{} END",
+                    table.Sql(), runs, states,
+                    new_id.empty() ? "" : fmt::format(", view_id = CASE view_id{} ELSE view_id END", new_id),
+                    fmt::join(ids, ", "), expected_runs);
     return LookUpTable(connection, table) && connection.Execute(sql) == std::ssize(changes);
 }
 
 void RunStateTable::Remove(const ViewDefinition &view) {
     if (const auto table = TableOf(view); LookUpTable(connection, table)) {
         connection.Execute(
-            is_lake ? "DROP TABLE " + table.Sql()
-                    : fmt::format("DELETE FROM {} WHERE name = {}", table.Sql(), QuoteString(RowName(view))));
+            table.IsInLake() ? "DROP TABLE " + table.Sql()
+                             : fmt::format("DELETE FROM {} WHERE name = {}", table.Sql(), QuoteString(RowName(view))));
+    }
+}
+
+std::optional<LakeDefinition> RunStateTable::ReadDefinition(const ViewDefinition &view, const Databases &databases) {
+    duckdb::Value comment;
+    if (shared_table.IsInLake()) {
+        connection.WithContext([&](duckdb::ClientContext &context) {
+            if (const auto entry = FindEntry(context, TableOf(view))) {
+                comment = entry->comment;
+            }
+        });
+    }
+    return comment.IsNull() ? std::nullopt : DecodeLakeDefinition(comment.ToString(), shared_table, databases);
+}
+
+void RunStateTable::WriteDefinition(const ViewDefinition &view) {
+    if (shared_table.IsInLake()) {
+        connection.Execute(
+            fmt::format("COMMENT ON TABLE {} IS {}", TableOf(view).Sql(), JsonSql(EncodeLakeDefinition(view))));
     }
 }
 

@@ -1,23 +1,27 @@
 #include "executor/views/refresh/view_session.hpp"
 
+#include "analyzer/views/query_text.hpp"
+#include "catalog/catalog_snapshot.hpp"
+#include "common/backoff.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/errors.hpp"
-#include "executor/host/session.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/source/databases.hpp"
+#include "executor/source/lake_feed.hpp"
 #include "executor/store/store.hpp"
+#include "executor/views/plan/view_plan.hpp"
 
 #include <boost/scope/scope_exit.hpp>
 
-#include <random>
+#include <set>
 
 namespace stoker {
-
 namespace {
 
 constexpr int MAX_CONFLICTS = 10;
+constexpr Backoff AFTER_CONFLICT{std::chrono::milliseconds(4), std::chrono::seconds(1)};
 
 ViewDefinition LocatedOrThrow(const ViewDefinition &view, const Databases &databases) {
     for (const auto *table : {&view.table, &view.Storage()}) {
@@ -26,17 +30,6 @@ ViewDefinition LocatedOrThrow(const ViewDefinition &view, const Databases &datab
         }
     }
     return Located(view, databases);
-}
-
-//! Inlined rows would pile up in the lake's catalog, and deleting them does not conflict as dropping a file does.
-void TurnOffInlining(duckdb::ClientContext &context) {
-    SetSessionValue(context, "ducklake_default_data_inlining_row_limit", duckdb::Value::UBIGINT(0));
-}
-
-void PauseAfterConflict(int conflicts, const std::stop_token &stop) {
-    std::random_device random;
-    const std::chrono::milliseconds pause(std::uniform_int_distribution(1 << conflicts, 2 << conflicts)(random));
-    SleepUnlessStopped(pause, stop);
 }
 
 } // namespace
@@ -48,16 +41,53 @@ void CommitWhole(Transaction &transaction, BackgroundConnection &connection, con
     transaction.Commit();
 }
 
-ViewSession::ViewSession(const ViewServices &services, const ViewDefinition &definition,
-                         BackgroundConnection &connection, const std::stop_token &stop)
-    : stop(stop), view(LocatedOrThrow(definition, services.databases)), connection(connection),
-      states(connection, view.Storage()), services(services) {
-    AdoptSessionOf(view, services.databases, connection);
-    TurnOffInlining(*connection.Native().context);
+bool TakesOneWriter(const ViewServices &services, const TableRef &table) {
+    const auto lake = table.IsInLake() ? services.feed.Find(std::string(LakeIdIn(table.database_id))) : nullptr;
+    return lake && lake->locking != LakeLocking::NONE;
 }
 
-void ViewSession::Transact(const std::function<bool()> &body) {
-    for (int conflicts = 0;; PauseAfterConflict(conflicts, stop)) {
+void SyncLakes(const ViewServices &services, const std::vector<const ViewDefinition *> &views,
+               const std::stop_token &stop) {
+    std::set<std::string> lakes;
+    for (const auto *view : views) {
+        lakes.merge(LakesOf(*view));
+    }
+    for (const auto &lake : lakes) {
+        services.feed.Sync(lake, stop);
+    }
+}
+
+void RunGivingWay(const ViewServices &services, const ViewDefinition &view, bool writes, const std::stop_token &stop,
+                  const std::function<void(const std::stop_token &)> &work) {
+    DatabaseUse use;
+    std::set<std::string> seen;
+    const auto add = [&](const TableRef &table, bool is_written) {
+        if (seen.insert(table.database_id).second) {
+            // Where there is one writer, Transact takes the turn to write, and only for as long as it must.
+            (is_written && !TakesOneWriter(services, table) ? use.writes : use.reads)
+                .push_back(services.databases.Locate(table).value_or(table).database);
+        }
+    };
+    add(view.Storage(), writes);
+    add(view.table, writes && view.phase != ViewPhase::READY);
+    std::ranges::for_each(view.sources, [&](const TableRef &source) { add(source, false); });
+    Precedence::Of(services.connections.Database())->RunGivingWay(use, stop, work);
+}
+
+ViewSession::ViewSession(const ViewServices &services, const ViewDefinition &definition,
+                         BackgroundConnection &connection, const std::stop_token &stop)
+    : services(services), stop(stop), view(LocatedOrThrow(definition, services.databases)), connection(connection),
+      states(connection, view.Storage()) {
+    AdoptSessionOf(view, services.databases, services.cluster.IsShared(), connection);
+}
+
+void ViewSession::Transact(const TableRef &table, const std::function<bool()> &body) {
+    for (int conflicts = 0;; SleepUnlessStopped(AFTER_CONFLICT.JitteredAfter(conflicts), stop)) {
+        std::optional<Pass> turn;
+        if (TakesOneWriter(services, table)) {
+            turn.emplace(Precedence::Of(services.connections.Database())
+                             ->Enter({.writes = {table.database}, .is_commit_only = true}, stop));
+        }
         try {
             Transaction transaction(connection);
             if (body()) {
@@ -85,7 +115,7 @@ void ViewSession::RequireChangeIsWanted() const {
 }
 
 void ViewSession::Announce(const TableRef &table, std::string_view action) {
-    if (!LakeIdIn(table.database_id).empty()) {
+    if (table.IsInLake()) {
         const auto message = fmt::format("{} materialized view {}.{}", action, QuoteNameIfNeeded(view.table.schema),
                                          QuoteNameIfNeeded(view.table.name));
         connection.Execute(fmt::format("CALL system.main.ducklake_set_commit_message({}, 'stoker', {})",
@@ -93,11 +123,44 @@ void ViewSession::Announce(const TableRef &table, std::string_view action) {
     }
 }
 
-void ViewSession::SetComment() {
-    if (view.comment) {
+void ViewSession::SetComment(bool clears) {
+    if (view.comment || clears) {
         connection.Execute(fmt::format("COMMENT ON {} {} IS {}", view.target ? "VIEW" : "TABLE", view.table.Sql(),
-                                       QuoteString(*view.comment)));
+                                       view.comment ? QuoteString(*view.comment) : "NULL"));
     }
+}
+
+bool ViewSession::IsLakeDefinitionBehind() {
+    if (!view.Storage().IsInLake() || !LookUpTable(connection, states.TableOf(view))) {
+        return false;
+    }
+    const auto stored = states.ReadDefinition(view, services.databases);
+    if (!stored) {
+        return true;
+    }
+    const auto &theirs = stored->view;
+    if (theirs.id == view.id && theirs.revised_at > view.revised_at && !stored->is_redacted &&
+        NormalizedQuery(Located(theirs, services.databases)) != NormalizedQuery(view)) {
+        throw SqlError("its lake holds a newer query for it, given through another store. Run CREATE OR REPLACE with "
+                       "the query that it should have");
+    }
+    return theirs.id == view.id && theirs.revised_at < view.revised_at;
+}
+
+void ViewSession::UpdateLakeDefinition() {
+    // The first look takes no turn to write.
+    if (!IsLakeDefinitionBehind()) {
+        return;
+    }
+    Transact([&] {
+        const auto state = IsLakeDefinitionBehind() ? states.Read(view) : std::nullopt;
+        if (!state || state->view_id != view.id) {
+            return false;
+        }
+        Announce(view.Storage(), "record the definition of");
+        states.WriteDefinition(view);
+        return true;
+    });
 }
 
 } // namespace stoker

@@ -1,13 +1,26 @@
 #pragma once
 
-#include "executor/views/plan/view_query.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/host/precedence.hpp"
 #include "executor/views/refresh/run_state_table.hpp"
 #include "executor/views/view_services.hpp"
+
+#include <functional>
+#include <stop_token>
 
 namespace stoker {
 
 //! A stop is honoured before the commit and not during it, where it could cut a checkpoint short.
 void CommitWhole(Transaction &transaction, BackgroundConnection &connection, const std::stop_token &stop);
+
+//! Whether the table is in a lake where any other commit fails an open transaction, so that ours must be short.
+bool TakesOneWriter(const ViewServices &services, const TableRef &table);
+//! Makes the feed see every commit and ATTACH so far that matters to these views.
+void SyncLakes(const ViewServices &services, const std::vector<const ViewDefinition *> &views,
+               const std::stop_token &stop);
+//! Runs work on a view's tables so that it gives way to users, and then runs it again.
+void RunGivingWay(const ViewServices &services, const ViewDefinition &view, bool writes, const std::stop_token &stop,
+                  const std::function<void(const std::stop_token &)> &work);
 
 //! A connection, set up for work on one view's tables.
 class ViewSession {
@@ -17,13 +30,23 @@ public:
                 const std::stop_token &stop);
     ViewSession(const ViewSession &) = delete;
 
-    //! Runs `body` in a transaction, again if it loses a race. It is committed if `body` returns true.
-    //! Throws in place of committing a creation, rename or drop that the store no longer asks for.
-    void Transact(const std::function<bool()> &body);
+    //! Runs `body` in a transaction that writes the table's database, again if it loses a race. It is committed if
+    //! `body` returns true. Throws in place of committing a change that the store no longer asks for.
+    void Transact(const TableRef &table, const std::function<bool()> &body);
+    //! The same for the view's storage.
+    void Transact(const std::function<bool()> &body) { Transact(view.Storage(), body); }
     //! Says what the transaction does in the history of the lake, if `table` is in one. Some lakes require that.
     void Announce(const TableRef &table, std::string_view action);
-    void SetComment();
+    //! With `clears`, a view that has no comment loses the one that its table has.
+    void SetComment(bool clears = false);
 
+    //! Whether the view's lake has its run state, but an older definition or none. Throws if another store has
+    //! since given the view another query.
+    bool IsLakeDefinitionBehind();
+    //! In a transaction of its own, and only if it is behind.
+    void UpdateLakeDefinition();
+
+    const ViewServices &services;
     const std::stop_token stop;
     //! Under its databases' present aliases.
     const ViewDefinition view;
@@ -32,8 +55,6 @@ public:
 
 private:
     void RequireChangeIsWanted() const;
-
-    const ViewServices &services;
 };
 
 } // namespace stoker

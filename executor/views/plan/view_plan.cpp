@@ -1,10 +1,15 @@
-#include "executor/views/plan/view_query.hpp"
+#include "executor/views/plan/view_plan.hpp"
 
+#include "analyzer/views/query_text.hpp"
 #include "analyzer/views/view_aliases.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/result_settings.hpp"
 #include "executor/source/databases.hpp"
+#include "executor/source/table_entries.hpp"
+#include "executor/views/plan/lake_types.hpp"
 #include "executor/views/plan/query_sources.hpp"
 #include "parser/lookup_rewrite.hpp"
 
@@ -80,7 +85,8 @@ std::string Projection(const std::string &inner, const std::vector<std::pair<siz
     return fmt::format("SELECT {} FROM ({})", fmt::join(parts, ", "), inner);
 }
 
-//! A list that has just the query's names takes them by name, as in ClickHouse. Any other takes them by position.
+//! A list that has just the query's names takes them by name, and any other by position. CREATE refuses a list for
+//! which that matters, but format 1 stored some.
 std::string WithColumnList(const Select &query, const std::vector<ViewColumn> &list) {
     if (list.size() != query.names.size()) {
         throw SqlError("the query gives {} columns, but the column list names {}", query.names.size(), list.size());
@@ -98,54 +104,12 @@ std::string WithColumnList(const Select &query, const std::vector<ViewColumn> &l
     return Projection(query.sql, by_name.size() == list.size() ? by_name : by_position);
 }
 
-bool IsHugeInteger(const LogicalType &type) {
-    return type.id() == LogicalTypeId::HUGEINT || type.id() == LogicalTypeId::UHUGEINT;
-}
-
-//! What to cast to, for a type that a lake refuses or whose values its files would change. Else null.
-const char *LakeAlternative(const LogicalType &type) {
-    switch (type.id()) {
-    case LogicalTypeId::INTERVAL:
-        return "a number, with epoch_us(), or VARCHAR";
-    case LogicalTypeId::ARRAY:
-        return "a list";
-    case LogicalTypeId::STRUCT:
-        return duckdb::StructType::IsUnnamed(type) ? "a struct with named fields" : nullptr;
-    case LogicalTypeId::VARCHAR:
-        return duckdb::StringType::GetCollation(type).empty() ? nullptr : "VARCHAR without a collation";
-    case LogicalTypeId::VARIANT:
-        return "JSON";
-    case LogicalTypeId::TIME_NS:
-    case LogicalTypeId::TIME_TZ:
-    case LogicalTypeId::ENUM:
-    case LogicalTypeId::UNION:
-    case LogicalTypeId::BIT:
-    case LogicalTypeId::BIGNUM:
-        return "VARCHAR";
-    default:
-        return nullptr;
-    }
-}
-
-LogicalType TypeInLake(const std::string &column, const LogicalType &type) {
-    duckdb::TypeVisitor::Contains(type, [&](const LogicalType &part) {
-        if (const auto *alternative = LakeAlternative(part)) {
-            throw SqlError("column {} is of type {}, which a lake cannot hold exactly. Make it {}", QuoteName(column),
-                           type.ToString(), alternative);
-        }
-        return false;
-    });
-    // A lake's files would hold these as DOUBLE.
-    return duckdb::TypeVisitor::VisitReplace(
-        type, [](const LogicalType &part) { return IsHugeInteger(part) ? LogicalType::DECIMAL(38, 0) : part; });
-}
-
 void FitToLake(Select &select) {
     std::vector<std::pair<size_t, ViewColumn>> columns;
     bool casts = false;
     for (size_t i = 0; i < select.types.size(); i++) {
         auto stored = TypeInLake(select.names[i], select.types[i]);
-        const bool differs = duckdb::TypeVisitor::Contains(select.types[i], IsHugeInteger);
+        const bool differs = HoldsHugeInteger(select.types[i]);
         columns.push_back({i, {select.names[i], differs ? stored.ToString() : ""}});
         if (differs) {
             select.types[i] = std::move(stored);
@@ -157,21 +121,13 @@ void FitToLake(Select &select) {
     }
 }
 
-duckdb::optional_ptr<duckdb::CatalogEntry> FindEntry(duckdb::ClientContext &context, const TableRef &table) {
-    auto schema = duckdb::Catalog::GetCatalog(context, table.database)
-                      .GetSchema(context, table.schema, duckdb::OnEntryNotFound::RETURN_NULL);
-    return schema
-               ? schema->GetEntry(schema->GetCatalogTransaction(context), duckdb::CatalogType::TABLE_ENTRY, table.name)
-               : nullptr;
-}
-
 void CheckTarget(duckdb::ClientContext &context, const Select &select, const TableRef &target) {
-    auto entry = FindEntry(context, target);
-    if (!entry || entry->type != duckdb::CatalogType::TABLE_ENTRY) {
+    const auto entry = FindTableEntry(context, target);
+    if (!entry) {
         throw SqlError("the TO table {} does not exist", target.Display());
     }
-    const auto &columns = entry->Cast<duckdb::TableCatalogEntry>().GetColumns();
-    const bool is_lake = !LakeIdIn(target.database_id).empty();
+    const auto &columns = entry->GetColumns();
+    const bool is_lake = target.IsInLake();
     for (const auto &column : columns.Logical()) {
         // Writing such a column, even as NULL, makes DuckLake invalidate the database.
         if (is_lake && duckdb::TypeVisitor::Contains(column.Type(), LogicalTypeId::TIME_NS)) {
@@ -191,7 +147,8 @@ void CheckTarget(duckdb::ClientContext &context, const Select &select, const Tab
     }
 }
 
-Select BindStoredRows(duckdb::ClientContext &context, const ViewDefinition &view, QuerySources &sources) {
+Select BindStoredRows(duckdb::ClientContext &context, const ViewDefinition &view, QuerySources &sources,
+                      std::vector<std::string> &query_names) {
     const auto bind = [&](const std::string &sql, std::string_view clause = {}) {
         try {
             return BindSelect(context, sql, sources);
@@ -200,6 +157,7 @@ Select BindStoredRows(duckdb::ClientContext &context, const ViewDefinition &view
         }
     };
     auto select = bind(view.query.text);
+    query_names = select.names;
     auto columns = view.query.columns;
     auto distinct_names = select.names;
     duckdb::QueryResult::DeduplicateColumns(distinct_names);
@@ -216,10 +174,31 @@ Select BindStoredRows(duckdb::ClientContext &context, const ViewDefinition &view
     }
     if (view.target) {
         CheckTarget(context, select, *view.target);
-    } else if (!LakeIdIn(view.table.database_id).empty()) {
+    } else if (view.table.IsInLake()) {
         FitToLake(select);
     }
     return select;
+}
+
+uint64_t HashOf(const std::string &text) {
+    return XXH3_64bits(text.data(), text.size());
+}
+
+QueryMeaning MeaningOf(duckdb::ClientContext &context, const ViewDefinition &view, const QuerySources &sources,
+                       const BoundQuery &bound) {
+    std::set<std::string> tables;
+    for (const auto &table : bound.sources) {
+        tables.insert(ReadKey(table, view.Storage()));
+    }
+    auto environment =
+        fmt::format("{} {} {}", view.query.time_zone, ChangedResultSettings(context), sources.host_functions);
+    for (const auto &column : bound.columns) {
+        environment += fmt::format(",{} {}", QuoteName(column.name), column.type);
+    }
+    std::vector<std::string> aliases(bound.sources.size());
+    std::ranges::transform(bound.sources, aliases.begin(), &TableRef::database);
+    return {HashOf(NormalizedQuery(view, aliases)), HashOf(fmt::format("{} {}", sources.definitions, tables)),
+            HashOf(environment), !sources.host_functions.empty()};
 }
 
 } // namespace
@@ -231,7 +210,8 @@ ViewDefinition Located(const ViewDefinition &view, const Databases &databases) {
     });
 }
 
-void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, BackgroundConnection &connection) {
+void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool is_store_shared,
+                    BackgroundConnection &connection) {
     SessionInfo session{{}, view.query.time_zone, {}};
     for (const auto &schema : view.query.search_path) {
         if (const auto located = databases.Locate(schema)) {
@@ -239,49 +219,31 @@ void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, Back
         }
     }
     connection.Adopt(session);
+    AdoptResultSettings(*connection.Native().context, view.query.settings, !is_store_shared);
 }
 
-PlannedQuery PlanViewQuery(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view) {
-    QuerySources sources(databases);
-    Select select;
-    connection.WithContext([&](duckdb::ClientContext &context) { select = BindStoredRows(context, view, sources); });
-
-    PlannedQuery planned{.select = select.sql};
-    planned.bound.reads_watched_table = sources.reads_watched_table;
-    planned.bound.unskippable_reason = sources.unskippable_reason;
-    auto meaning = sources.definitions;
-    for (const auto &[key, table] : sources.tables) {
-        planned.bound.sources.push_back(table);
-        meaning += key;
-    }
-    for (size_t i = 0; i < select.names.size(); i++) {
-        planned.bound.columns.push_back({select.names[i], select.types[i].ToString()});
-        meaning += select.names[i] + planned.bound.columns.back().type;
-    }
-    planned.digest = XXH3_64bits(meaning.data(), meaning.size());
-    return planned;
-}
-
-bool IsWithin(const TableRef &table, const TableRef &scope) {
-    return table.database_id == scope.database_id &&
-           (scope.schema.empty() || EqualsIgnoringCase(table.schema, scope.schema)) &&
-           (scope.name.empty() || EqualsIgnoringCase(table.name, scope.name));
+ViewPlan PlanView(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view) {
+    ViewPlan plan;
+    connection.WithContext([&](duckdb::ClientContext &context) {
+        QuerySources sources(databases);
+        auto &bound = plan.bound;
+        auto select = BindStoredRows(context, view, sources, bound.query_names);
+        for (size_t i = 0; i < select.names.size(); i++) {
+            bound.columns.push_back({select.names[i], select.types[i].ToString()});
+        }
+        std::ranges::copy(sources.tables | std::views::values, std::back_inserter(bound.sources));
+        bound.reads_watched_table = sources.reads_watched_table;
+        bound.unskippable_reason = sources.unskippable_reason;
+        plan.select = std::move(select.sql);
+        plan.meaning = MeaningOf(context, view, sources, bound);
+        plan.layouts = std::move(sources.layouts);
+    });
+    return plan;
 }
 
 std::optional<TableInfo> LookUpTable(BackgroundConnection &connection, const TableRef &table) {
     std::optional<TableInfo> found;
-    connection.WithContext([&](duckdb::ClientContext &context) {
-        auto entry = FindEntry(context, table);
-        if (!entry) {
-            return;
-        }
-        found = TableInfo{table, entry->type != duckdb::CatalogType::TABLE_ENTRY};
-        if (!found->is_view) {
-            for (const auto &column : entry->Cast<duckdb::TableCatalogEntry>().GetColumns().Logical()) {
-                found->columns.push_back({column.Name(), column.Type().ToString()});
-            }
-        }
-    });
+    connection.WithContext([&](duckdb::ClientContext &context) { found = DescribeTable(context, table); });
     return found;
 }
 

@@ -1,0 +1,145 @@
+#include "executor/source/ducklake/ducklake_source.hpp"
+
+#include "common/log.hpp"
+#include "executor/host/compat/commit_changes.hpp"
+#include "executor/host/compat/lake_transaction.hpp"
+#include "executor/host/errors.hpp"
+#include "executor/source/ducklake/table_fittings.hpp"
+#include "executor/source/ducklake/table_versions.hpp"
+#include "executor/source/lake_feed.hpp"
+#include "executor/source/table_entries.hpp"
+#include "executor/source/table_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stoker {
+namespace {
+
+//! Up to this size a scan costs about as much as the commit that follows it.
+constexpr int64_t MAX_ROWS_TO_HASH = 100'000;
+//! DuckLake's DELETE holds each row's position in a tree, outside memory_limit.
+constexpr int64_t MAX_ROWS_TO_DELETE = 100'000;
+constexpr size_t SAMPLED_FILES = 8;
+
+//! Whether a commit after `from` that has not expired did such a thing to the table.
+bool HistoryShows(const LakeTransaction &lake, const Version &from,
+                  const std::function<bool(const TableChange &)> &matters) {
+    const auto commits =
+        lake.Select(fmt::format("SELECT changes_made FROM {} WHERE snapshot_id > {} AND changes_made LIKE '%:{}%'",
+                                lake.Metadata().Table("ducklake_snapshot_changes"), from.snapshot, from.table_id));
+    for (const auto &row : *commits) {
+        const auto changes = ParseCommitChanges(row.GetValue<std::string>(0)).tables;
+        if (const auto change = changes.find(from.table_id); change != changes.end() && matters(change->second)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+//! An insert raises next_row_id, a delete alone lowers the count, and an update raises rows_written.
+bool CountsDiffer(const Version &from, const Version &to) {
+    return from.identity != to.identity || from.columns != to.columns || from.next_row_id != to.next_row_id ||
+           from.row_count != to.row_count || from.rows_written < to.rows_written;
+}
+
+bool IsGone(duckdb::FileSystem &files, const std::string &path) {
+    try {
+        // An object store's FileExists also says no when it cannot be reached, whereas a listing fails.
+        return !files.FileExists(path) && (!duckdb::FileSystem::IsRemoteFile(path) || files.Glob(path + "*").empty());
+    } catch (const std::exception &error) {
+        if (IsInterrupt(error)) {
+            throw;
+        }
+        LogFailure("could not tell whether a view's file is there", error);
+        return false;
+    }
+}
+
+} // namespace
+
+ReadSet DuckLakeSource::VersionsIn(duckdb::ClientContext &context, const std::vector<TableRef> &tables) {
+    return ReadTableVersions(context, tables);
+}
+
+bool DuckLakeSource::FeedShowsNoChange(const TableRef &table, const Version &from, const Version &to) const {
+    const auto lake = feed.Find(std::string(LakeIdIn(table.database_id)));
+    const auto *known = lake ? lake->tables.Find(to.table_id) : nullptr;
+    return known && lake->snapshot_id >= to.snapshot && known->changed_snapshot <= from.snapshot;
+}
+
+Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &table, const Version &from,
+                               const Version &to, bool is_stored_beside) {
+    const LakeTransaction lake(context, table.database);
+    if (from.identity.empty()) {
+        const bool is_changed = from.table_id != to.table_id || HistoryShows(lake, from, &TableChange::IsLoad);
+        return is_changed ? Change::MODIFIED : Change::UNKNOWN;
+    }
+    if (CountsDiffer(from, to)) {
+        return Change::MODIFIED;
+    }
+    if (!from.snapshot_time || (from.snapshot == to.snapshot && from.snapshot_time == to.snapshot_time)) {
+        return Change::NONE;
+    }
+    if (from.content && to.content) {
+        return from.content == to.content ? Change::NONE : Change::MODIFIED;
+    }
+    // After a restore, other commits can reach the same counts.
+    const auto is_same_history = is_stored_beside ? true
+                                                  : feed.Contains(std::string(LakeIdIn(table.database_id)),
+                                                                  {from.snapshot, *from.snapshot_time}, {});
+    if (is_same_history == false) {
+        return Change::MODIFIED;
+    }
+    if (to.newest_row <= from.snapshot || FeedShowsNoChange(table, from, to)) {
+        return is_same_history ? Change::NONE : Change::UNKNOWN;
+    }
+    // A rewrite dates old rows anew and resets rows_written, and so can hide an update that was inlined.
+    return HistoryShows(lake, from, &TableChange::inlined_insert) ? Change::MODIFIED : Change::UNKNOWN;
+}
+
+bool DuckLakeSource::NeedsContent(const Version &version) const {
+    return version.row_count <= MAX_ROWS_TO_HASH;
+}
+
+std::optional<Version> DuckLakeSource::Predict(const Version &before, int64_t row_count) const {
+    return Version{.identity = before.identity,
+                   .columns = before.columns,
+                   .table_id = before.table_id,
+                   .row_count = row_count,
+                   .next_row_id = before.next_row_id + row_count,
+                   .rows_written = before.rows_written + row_count};
+}
+
+bool DuckLakeSource::IsCostlyToEmpty(const Version &version) const {
+    return version.row_count > MAX_ROWS_TO_DELETE;
+}
+
+bool DuckLakeSource::HasLostFiles(duckdb::ClientContext &context, const TableRef &table, bool is_thorough) {
+    auto entry = FindTableEntry(context, table);
+    if (!entry) {
+        return false;
+    }
+    std::vector<std::string> paths;
+    for (const auto &file : TableReader(context, *entry).ListFiles()) {
+        if (!file.IsInlined()) {
+            paths.push_back(file.info.path);
+        }
+    }
+    // A clean-up takes the files of one commit, and DuckLake's names sort by the time of writing.
+    std::ranges::sort(paths, {}, [](std::string_view path) { return path.substr(path.rfind('/') + 1); });
+    if (!is_thorough && paths.size() > SAMPLED_FILES) {
+        paths.erase(paths.begin() + SAMPLED_FILES / 2, paths.end() - SAMPLED_FILES / 2);
+    }
+    auto &files = duckdb::FileSystem::GetFileSystem(context);
+    return std::ranges::any_of(paths, [&](const std::string &path) { return IsGone(files, path); });
+}
+
+TableFittings DuckLakeSource::FittingsOf(duckdb::ClientContext &context, const TableRef &table,
+                                         const std::vector<std::string> &dropped_columns) {
+    const auto table_id = ReadTableVersions(context, {table}).at(table.Key()).table_id;
+    return ReadTableFittings(LakeTransaction(context, table.database), table, table_id, dropped_columns);
+}
+
+} // namespace stoker

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "executor/source/source.hpp"
+
+namespace stoker {
+
+class LakeFeed;
+
+//! DuckLake's tables. A version is a few counts from the metadata, which maintenance and expiry leave as they are.
+class DuckLakeSource final : public WritableSource {
+public:
+    explicit DuckLakeSource(LakeFeed &feed) : feed(feed) {}
+
+    ReadSet VersionsIn(duckdb::ClientContext &context, const std::vector<TableRef> &tables) override;
+    Change Between(duckdb::ClientContext &context, const TableRef &table, const Version &from, const Version &to,
+                   bool is_stored_beside) override;
+    [[nodiscard]] bool NeedsContent(const Version &version) const override;
+
+    [[nodiscard]] std::optional<Version> Predict(const Version &before, int64_t row_count) const override;
+    //! The feed finds a lake's commits by itself.
+    std::optional<Version> NoteWrite(const TableRef &, const std::optional<Version> &) override { return std::nullopt; }
+    [[nodiscard]] bool IsCostlyToEmpty(const Version &version) const override;
+    bool HasLostFiles(duckdb::ClientContext &context, const TableRef &table, bool is_thorough) override;
+    TableFittings FittingsOf(duckdb::ClientContext &context, const TableRef &table,
+                             const std::vector<std::string> &dropped_columns) override;
+
+private:
+    //! Whether the feed has seen every commit between the two, and none of them changed the table.
+    [[nodiscard]] bool FeedShowsNoChange(const TableRef &table, const Version &from, const Version &to) const;
+
+    LakeFeed &feed;
+};
+
+} // namespace stoker

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "common/time.hpp"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace stoker {
+
+//! What a table held when a transaction read it. It may be stored, and compared in another process or after a restore.
+//! Only the table's Source can compare two: see Source::Between.
+struct Version {
+    bool operator==(const Version &) const = default;
+
+    //! Differs for another table of the same name. Empty in a version that format 1 stored, which has only a snapshot.
+    std::string identity;
+    //! A hash of its columns' ids, names and types.
+    uint64_t columns = 0;
+
+    //! The source's own number for the table.
+    int64_t table_id = 0;
+    int64_t row_count = 0;
+    //! Both rise with each insert. Only the second rises with every update, but compaction can lower it.
+    int64_t next_row_id = 0;
+    int64_t rows_written = 0;
+    //! No row is dated after this snapshot.
+    int64_t newest_row = 0;
+    //! The snapshot that was read. Its time tells it from another of that number after a restore.
+    //! There is no time in the version that a transaction expects to leave, which was read at no snapshot.
+    int64_t snapshot = 0;
+    std::optional<TimePoint> snapshot_time;
+
+    //! A hash of where its rows lie, which compaction changes. It is kept only for a query that can tell.
+    std::optional<uint64_t> layout;
+    //! A hash of all its rows. It costs a scan, so it is taken only where a doubt could not be borne.
+    std::optional<uint64_t> content;
+};
+
+//! The versions of the tables that one transaction read, by their keys.
+using ReadSet = std::map<std::string, Version>;
+
+//! What has become of a table's rows between two versions, from the least to the most.
+enum class Change {
+    NONE,
+    //! Nothing shows a change, but the history that would rule one out is gone.
+    UNKNOWN,
+    MODIFIED,
+};
+
+} // namespace stoker

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "common/mutex.hpp"
+#include "common/persistent_map.hpp"
+#include "executor/source/model/source_news.hpp"
+
+#include <tuple>
+
+namespace stoker {
+
+//! Remembers when each table of the databases that are no lakes was last written by this process. Thread-safe.
+//! Only this process can change a DuckDB file while it is open, and DuckDB keeps no such record.
+class WriteLog {
+public:
+    struct Write {
+        bool operator==(const Write &other) const { return serial == other.serial; }
+
+        TableNews news;
+        //! On the attachment's own clock, no earlier than the write's commit.
+        uint64_t commit = 0;
+        uint64_t serial = 0;
+    };
+    //! The attachment's number, then the folded schema and name. The last two may be empty, as in TableNews.
+    using Key = std::tuple<uint64_t, std::string, std::string>;
+
+    struct State {
+        PersistentMap<Key, Write> writes;
+        //! Counts the changes to macros, types and settings.
+        uint64_t redefinitions = 0;
+    };
+
+    //! Gives the last commit before this one that may have written the table.
+    uint64_t Note(uint64_t attachment, uint64_t commit, TableNews news);
+    void NoteRedefinition();
+
+    //! 0 if none is known.
+    [[nodiscard]] uint64_t LastCommit(uint64_t attachment, const TableRef &table) const;
+    [[nodiscard]] State Current() const;
+
+private:
+    [[nodiscard]] uint64_t LastCommitLocked(uint64_t attachment, const TableRef &table) const STOKER_REQUIRES(mutex);
+    void Condense() STOKER_REQUIRES(mutex);
+
+    mutable Mutex mutex;
+    State state STOKER_GUARDED_BY(mutex);
+    uint64_t last_serial STOKER_GUARDED_BY(mutex) = 0;
+};
+
+} // namespace stoker

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "executor/source/ducklake/ducklake_source.hpp"
+#include "executor/source/native/native_source.hpp"
+
+namespace stoker {
+
+class BackgroundConnection;
+
+//! The one place that knows which format a table has. Thread-safe.
+class Sources {
+public:
+    Sources(duckdb::DatabaseInstance &instance, LakeFeed &feed) : native(instance), ducklake(feed) {}
+
+    WritableSource &Of(const TableRef &table);
+    //! Source::VersionsIn, for tables of any databases.
+    ReadSet VersionsIn(duckdb::ClientContext &context, const std::vector<TableRef> &tables);
+
+    NativeSource native;
+
+private:
+    DuckLakeSource ducklake;
+};
+
+//! For Version::content. It scans the table in the connection's transaction.
+uint64_t HashContent(BackgroundConnection &connection, const TableRef &table);
+
+} // namespace stoker
