@@ -60,7 +60,7 @@ def test_a_change_that_a_crash_cut_short_is_finished(connect, make_lake, tmp_pat
     connection = connect(home, attach, "SYSTEM WAIT VIEWS")
     expected = OUTCOMES[change]
     assert {name: body["phase"] for name, (_, body) in stored_views(connection).items()} == dict.fromkeys(
-        expected, "ready"
+        expected, "READY"
     )
     tables = rows(connection, "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'")
     assert {name: value(connection, f"FROM {database}.{name}") for (name,) in tables} == expected

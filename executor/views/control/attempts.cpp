@@ -89,6 +89,7 @@ void NoteFailure(Transition &step, TrackedView &view, const Attempt &attempt, co
     };
     if (is_cancelled) {
         view.triggers = {};
+        view.doubt = InspectionKind::NONE;
         GiveUpTurn(step, view);
     } else if (attempt.stage == Attempt::Stage::RUNNING && !attempt.is_background) {
         return;
@@ -234,6 +235,7 @@ void AdoptState(Transition &step, TrackedView &view, RunState state) {
         AnswerOf(state, false));
     view.report.state = std::move(state);
     view.report.exception.clear();
+    view.backoff_until.reset();
     view.triggers.check = view.definition->on_commit;
 }
 

@@ -257,9 +257,7 @@ void Publish(Transition &step, const TrackedView &view) {
     if (view.is_ours) {
         publish.report = view.Report();
         publish.catalog_version = catalog.version;
-        publish.has_child_in_other_pool =
-            std::ranges::any_of(ChildrenOf(catalog, *view.definition),
-                                [&](const auto *child) { return child->pool != view.definition->pool; });
+        publish.has_child_in_other_pool = HasChildInOtherPool(catalog, *view.definition);
     }
     step.effects.emplace_back(std::move(publish));
 }

@@ -132,6 +132,10 @@ RunState FirstState(TrackedViews &views, const ViewDefinition &view, TimePoint n
     return state;
 }
 
+bool HasChildInOtherPool(const CatalogSnapshot &catalog, const ViewDefinition &view) {
+    return std::ranges::any_of(ChildrenOf(catalog, view), [&](const auto *child) { return child->pool != view.pool; });
+}
+
 TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon) {
     auto ancestors = ParentsOf(*views.catalog, *view.definition);
     const auto parent_count = ancestors.size();
@@ -145,7 +149,8 @@ TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint
         if (ancestor.fresh_ticket > view.due_ticket) {
             continue;
         }
-        if (OwesRefresh(views, ancestor, horizon)) {
+        const bool is_heard_of = ancestor.is_ours || HasChildInOtherPool(*views.catalog, *definition);
+        if (is_heard_of && OwesRefresh(views, ancestor, horizon)) {
             return &ancestor;
         }
         // Such a view will owe a refresh as soon as its own parents have had theirs.

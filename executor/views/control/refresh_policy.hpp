@@ -27,6 +27,9 @@ RunState AfterTurn(TrackedViews &views, const TrackedView &view, const DueRefres
 //! The state that a view created at `now` starts from.
 RunState FirstState(TrackedViews &views, const ViewDefinition &view, TimePoint now);
 
+//! Only such a view's reports reach other workers unasked.
+bool HasChildInOtherPool(const CatalogSnapshot &catalog, const ViewDefinition &view);
+
 //! A parent that is failing, or an ancestor that owes a refresh up to `horizon` which the view should see. An
 //! ancestor that has refreshed since the view fell due does not count, so a busy one cannot starve it.
 TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon);

@@ -35,8 +35,8 @@ void Take(Transition &step, TrackedView &view, const ParkedRequest &parked) {
         return;
     case RequestKind::WAIT:
         // Freshness is judged from what the rows were made of, and not only from the news that has come.
-        // A failing view is known not to be fresh, and a cancelled refresh stays cancelled.
-        if (view.report.exception.empty()) {
+        // A failing view is known not to be fresh, unless its next try is under way.
+        if (view.report.exception.empty() || view.attempt) {
             view.Doubt(InspectionKind::FRESHNESS);
         }
         break;

@@ -39,8 +39,14 @@ struct Handler {
     void operator()(const event::ParentReported &reported) {
         auto *view = step.views.Find(reported.view_id);
         const auto &report = reported.report;
-        if (!view || view->is_ours ||
-            (report.state && view->report.state && report.state->run < view->report.state->run)) {
+        if (!view) {
+            return;
+        }
+        // The new holder's first report may come before the news that the pool is lost.
+        if (!step.moment.holds_pool(view->definition->pool)) {
+            FollowLease(step, *view);
+        }
+        if (view->is_ours || (report.state && view->report.state && report.state->run < view->report.state->run)) {
             return;
         }
         const auto successes = [](const ViewReport &of) { return of.state ? of.state->run + of.skips : 0; };

@@ -88,7 +88,8 @@ public:
         }
         REQUIRE(asked.empty());
         for (const auto &view : AllDefinitions()) {
-            INFO(view->table.name);
+            const auto &report = HolderOf(view->pool).machine.Views().by_id.at(view->id).report;
+            CAPTURE(view->table.name, ToString(report.activity), report.waiting_for, report.exception);
             REQUIRE(view->phase == ViewPhase::READY);
             if (view->on_commit && !IsOrFollowsCancelled(*view)) {
                 REQUIRE(lake.Reflects(*view, lake.Read(*view)));
@@ -123,6 +124,9 @@ private:
     void Start(Worker &worker) {
         Send(worker, event::SourcesChanged{{databases}});
         Send(worker, event::CatalogChanged{std::make_shared<CatalogSnapshot>(catalog)});
+        for (const auto &[id, report] : published) {
+            reports[{&worker, id}] = report;
+        }
     }
 
     void Send(Worker &worker, const Event &event) {
@@ -192,8 +196,12 @@ private:
     }
 
     void Apply(Worker &worker, const effect::Publish &publish) {
+        if (!publish.report || !publish.has_child_in_other_pool) {
+            return;
+        }
+        published[publish.view_id] = *publish.report;
         for (auto &other : workers) {
-            if (&other != &worker && publish.report && publish.has_child_in_other_pool) {
+            if (&other != &worker) {
                 reports[{&other, publish.view_id}] = *publish.report;
             }
         }
@@ -374,6 +382,7 @@ private:
     SimulatedLake lake;
     std::array<Worker, WORKERS> workers;
     std::array<Worker *, POOLS> holders{&workers.front(), &workers.back()};
+    std::map<int64_t, ViewReport> published;
     //! Only the newest of a view's reports reaches a worker.
     std::map<std::pair<Worker *, int64_t>, ViewReport> reports;
     std::map<std::string, Asked> asked;
@@ -382,7 +391,7 @@ private:
 } // namespace
 
 TEST_CASE("The view machine calls no stale view fresh, does nothing twice, and comes to rest") {
-    const auto seed = GENERATE(Catch::Generators::range(0U, 40U));
+    const auto seed = GENERATE(Catch::Generators::range(0U, 64U));
     CAPTURE(seed);
     Simulation simulation(seed);
     for (size_t step = 0; step < STEPS; step++) {
