@@ -71,7 +71,13 @@ bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std
     };
     const auto write = [&] {
         Write(method);
-        return is_committed = record();
+        is_committed = record();
+        // Last of all, since appended rows that are committed without their file cannot be mended.
+        if (is_committed && view.Storage().IsInLake() && result.state.written_rows > 0 &&
+            HasLostFiles(session, view.Storage())) {
+            throw NewFileLost();
+        }
+        return is_committed;
     };
     if (!TakesOneWriter(services, view.Storage())) {
         session.Transact([&] { return decide() && write(); });
@@ -131,9 +137,6 @@ void RefreshRun::Write(RefreshMethod method) {
                              ? RebuildTable(session, select, plan.bound.columns, seen.table)
                          : method == RefreshMethod::APPEND ? AppendRows(session, select)
                                                            : ReplaceRows(session, select);
-    if (storage.IsInLake() && written.rows > 0 && HasLostFiles(session, storage)) {
-        throw NewFileLost();
-    }
     if (method == RefreshMethod::REBUILD) {
         seen.own.reset();
     }
