@@ -27,6 +27,10 @@ public:
                            const Version &to, bool is_stored_beside) = 0;
     //! Whether a reader that cannot bear doubt should add Version::content. Between uses it where both have it.
     [[nodiscard]] virtual bool NeedsContent(const Version &version) const = 0;
+    //! What follows FROM to read the table as it was before the first change after `from` that its history shows.
+    virtual std::optional<std::string> EarlierRowsSql(duckdb::ClientContext &, const TableRef &, const Version &) {
+        return std::nullopt;
+    }
 };
 
 //! The statements that give a new table what the user had given the one that it replaces.

@@ -23,11 +23,11 @@ ReadSet Sources::VersionsIn(duckdb::ClientContext &context, const std::vector<Ta
     return versions;
 }
 
-uint64_t HashContent(BackgroundConnection &connection, const TableRef &table) {
+uint64_t HashContent(BackgroundConnection &connection, const std::string &table_sql) {
     // A sum does not depend on the rows' order, and sees duplicates. The second hash mixes the columns' bits, without
     // which two rows could trade values unseen.
     const auto sums = connection.Query(fmt::format(
-        "SELECT count(*), system.main.sum(system.main.hash(system.main.hash(*COLUMNS(*)))) FROM {}", table.Sql()));
+        "SELECT count(*), system.main.sum(system.main.hash(system.main.hash(*COLUMNS(*)))) FROM {}", table_sql));
     const auto text = fmt::format("{} {}", sums->GetValue(0, 0).ToString(), sums->GetValue(1, 0).ToString());
     return XXH3_64bits(text.data(), text.size());
 }

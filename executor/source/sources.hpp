@@ -22,7 +22,7 @@ private:
     DuckLakeSource ducklake;
 };
 
-//! For Version::content. It scans the table in the connection's transaction.
-uint64_t HashContent(BackgroundConnection &connection, const TableRef &table);
+//! For Version::content. It scans what follows FROM, in the connection's transaction.
+uint64_t HashContent(BackgroundConnection &connection, const std::string &table_sql);
 
 } // namespace stoker

@@ -23,19 +23,20 @@ constexpr int64_t MAX_ROWS_TO_HASH = 100'000;
 constexpr int64_t MAX_ROWS_TO_DELETE = 100'000;
 constexpr size_t SAMPLED_FILES = 8;
 
-//! Whether a commit after `from` that has not expired did such a thing to the table.
-bool HistoryShows(const LakeTransaction &lake, const Version &from,
-                  const std::function<bool(const TableChange &)> &matters) {
+//! The first commit after `from` that has not expired and did such a thing to the table.
+std::optional<int64_t> FirstCommit(const LakeTransaction &lake, const Version &from,
+                                   const std::function<bool(const TableChange &)> &matters) {
     const auto commits =
-        lake.Select(fmt::format("SELECT changes_made FROM {} WHERE snapshot_id > {} AND changes_made LIKE '%:{}%'",
+        lake.Select(fmt::format("SELECT changes_made, snapshot_id FROM {} WHERE snapshot_id > {} "
+                                "AND changes_made LIKE '%:{}%' ORDER BY snapshot_id",
                                 lake.Metadata().Table("ducklake_snapshot_changes"), from.snapshot, from.table_id));
     for (const auto &row : *commits) {
         const auto changes = ParseCommitChanges(row.GetValue<std::string>(0)).tables;
         if (const auto change = changes.find(from.table_id); change != changes.end() && matters(change->second)) {
-            return true;
+            return row.GetBaseValue(1).GetValue<int64_t>();
         }
     }
-    return false;
+    return std::nullopt;
 }
 
 //! An insert raises next_row_id, a delete alone lowers the count, and an update raises rows_written.
@@ -71,9 +72,13 @@ bool DuckLakeSource::FeedShowsNoChange(const TableRef &table, const Version &fro
 
 Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &table, const Version &from,
                                const Version &to, bool is_stored_beside) {
+    // Before the counts, which also move when a view is refilled with the rows that it had.
+    if (from.content && to.content) {
+        return from.content == to.content ? Change::NONE : Change::MODIFIED;
+    }
     const LakeTransaction lake(context, table.database);
     if (from.identity.empty()) {
-        const bool is_changed = from.table_id != to.table_id || HistoryShows(lake, from, &TableChange::IsLoad);
+        const bool is_changed = from.table_id != to.table_id || FirstCommit(lake, from, &TableChange::IsLoad);
         return is_changed ? Change::MODIFIED : Change::UNKNOWN;
     }
     if (CountsDiffer(from, to)) {
@@ -81,9 +86,6 @@ Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &t
     }
     if (!from.snapshot_time || (from.snapshot == to.snapshot && from.snapshot_time == to.snapshot_time)) {
         return Change::NONE;
-    }
-    if (from.content && to.content) {
-        return from.content == to.content ? Change::NONE : Change::MODIFIED;
     }
     // After a restore, other commits can reach the same counts.
     const auto is_same_history = is_stored_beside ? true
@@ -96,11 +98,31 @@ Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &t
         return is_same_history ? Change::NONE : Change::UNKNOWN;
     }
     // A rewrite dates old rows anew and resets rows_written, and so can hide an update that was inlined.
-    return HistoryShows(lake, from, &TableChange::inlined_insert) ? Change::MODIFIED : Change::UNKNOWN;
+    return FirstCommit(lake, from, &TableChange::inlined_insert) ? Change::MODIFIED : Change::UNKNOWN;
 }
 
 bool DuckLakeSource::NeedsContent(const Version &version) const {
     return version.row_count <= MAX_ROWS_TO_HASH;
+}
+
+std::optional<std::string> DuckLakeSource::EarlierRowsSql(duckdb::ClientContext &context, const TableRef &table,
+                                                          const Version &from) {
+    const LakeTransaction lake(context, table.database);
+    const auto first_load = FirstCommit(lake, from, &TableChange::IsLoad);
+    if (!first_load) {
+        return std::nullopt;
+    }
+    // The table must have had its present name then.
+    const auto before =
+        lake.Select(fmt::format("SELECT max(s.snapshot_id) FROM {} s JOIN {} t ON t.begin_snapshot <= s.snapshot_id "
+                                "WHERE t.table_id = {} AND t.end_snapshot IS NULL AND s.snapshot_id < {}",
+                                lake.Metadata().Table("ducklake_snapshot"), lake.Metadata().Table("ducklake_table"),
+                                from.table_id, *first_load));
+    const auto snapshot = before->GetValue(0, 0);
+    if (snapshot.IsNull()) {
+        return std::nullopt;
+    }
+    return fmt::format("{} AT (VERSION => {})", table.Sql(), snapshot.GetValue<int64_t>());
 }
 
 std::optional<Version> DuckLakeSource::Predict(const Version &before, int64_t row_count) const {

@@ -15,6 +15,8 @@ public:
     Change Between(duckdb::ClientContext &context, const TableRef &table, const Version &from, const Version &to,
                    bool is_stored_beside) override;
     [[nodiscard]] bool NeedsContent(const Version &version) const override;
+    std::optional<std::string> EarlierRowsSql(duckdb::ClientContext &context, const TableRef &table,
+                                              const Version &from) override;
 
     [[nodiscard]] std::optional<Version> Predict(const Version &before, int64_t row_count) const override;
     //! The feed finds a lake's commits by itself.

@@ -51,6 +51,20 @@ private:
         return change;
     }
 
+    //! Format 1 hashed no rows, and its views refill their tables once, so the rows before that are hashed now.
+    Version WithContent(const TableRef &table, Version before, const Version &now) {
+        std::optional<std::string> rows;
+        if (before.identity.empty() && before.table_id == now.table_id) {
+            session.connection.WithContext([&](duckdb::ClientContext &context) {
+                rows = sources.Of(table).EarlierRowsSql(context, table, before);
+            });
+        }
+        if (rows) {
+            before.content = HashContent(session.connection, *rows);
+        }
+        return before;
+    }
+
     void NoteSource(const TableRef &table, Version version, bool may_scan) {
         const auto key = ReadKey(table, view.Storage());
         const auto found = last.reads.find(key);
@@ -59,8 +73,8 @@ private:
         // Such a view can neither append in doubt nor wait, so it finds out.
         if (may_scan && view.append && view.on_commit && sources.Of(table).NeedsContent(version)) {
             const bool is_known = before && before->content && change == Change::NONE;
-            version.content = is_known ? before->content : HashContent(session.connection, table);
-            change = change == Change::NONE ? change : Between(table, *before, version);
+            version.content = is_known ? before->content : HashContent(session.connection, table.Sql());
+            change = change == Change::NONE ? change : Between(table, WithContent(table, *before, version), version);
         }
         auto &changes = seen.changes;
         changes.sources = std::max(changes.sources, change);
