@@ -1,0 +1,42 @@
+-- OR REPLACE keeps an APPEND view's rows and its place in the schedule.
+ATTACH 'ducklake:lake.ducklake' AS lake (DATA_PATH 'lake_files');
+CREATE TABLE lake.t AS SELECT 1 AS n;
+CREATE TABLE lake.log (n INTEGER);
+CREATE MATERIALIZED VIEW h REFRESH EVERY 1 DAY APPEND AS SELECT n FROM lake.t;
+CREATE MATERIALIZED VIEW lake.h REFRESH EVERY 1 DAY APPEND AS SELECT n FROM lake.t;
+CREATE MATERIALIZED VIEW lake.recorder REFRESH EVERY 1 DAY APPEND TO lake.log AS SELECT n FROM lake.t;
+CREATE MACRO histories() AS TABLE SELECT (SELECT list(n ORDER BY n) FROM h) AS native,
+    (SELECT list(n ORDER BY n) FROM lake.h) AS in_lake, (SELECT list(n ORDER BY n) FROM lake.log) AS to_table;
+UPDATE lake.t SET n = 2;
+.advance 25 hours
+FROM histories();
+
+-- Spacing and comments are no change.
+CREATE OR REPLACE MATERIALIZED VIEW h REFRESH EVERY 1 DAY APPEND AS SELECT  n FROM lake.t;
+CREATE OR REPLACE MATERIALIZED VIEW lake.h REFRESH EVERY 1 DAY APPEND AS SELECT /* all */ n FROM lake . t;
+CREATE OR REPLACE MATERIALIZED VIEW lake.recorder REFRESH EVERY 1 DAY APPEND TO lake.log AS SELECT n
+    FROM lake.t;
+FROM histories();
+
+-- Another query first runs at the next slot.
+CREATE OR REPLACE MATERIALIZED VIEW h REFRESH EVERY 1 DAY APPEND AS SELECT n * 10 AS n FROM lake.t;
+CREATE OR REPLACE MATERIALIZED VIEW lake.h REFRESH EVERY 1 DAY APPEND AS SELECT n * 10 AS n FROM lake.t;
+CREATE OR REPLACE MATERIALIZED VIEW lake.recorder REFRESH EVERY 1 DAY APPEND TO lake.log AS SELECT n * 10 AS n FROM lake.t;
+FROM histories();
+SELECT DISTINCT next_refresh_time FROM system.view_refreshes;
+.advance 1 day
+FROM histories();
+
+-- What would lose the rows is refused.
+CREATE OR REPLACE MATERIALIZED VIEW h REFRESH EVERY 1 DAY APPEND AS SELECT n, 1 AS more FROM lake.t;
+CREATE OR REPLACE MATERIALIZED VIEW lake.h REFRESH EVERY 1 DAY APPEND AS SELECT 'text' AS n;
+CREATE OR REPLACE MATERIALIZED VIEW lake.h REFRESH EVERY 1 DAY AS SELECT n FROM lake.t;
+CREATE OR REPLACE MATERIALIZED VIEW lake.recorder REFRESH MANUAL TO lake.log AS SELECT n FROM lake.t;
+CREATE OR REPLACE TABLE lake.h AS SELECT 1 AS n;
+FROM histories();
+
+-- DROP empties, but spares a TO table.
+DROP MATERIALIZED VIEW lake.h;
+DROP MATERIALIZED VIEW lake.recorder;
+CREATE MATERIALIZED VIEW lake.h REFRESH EVERY 1 DAY APPEND AS SELECT n FROM lake.t;
+FROM histories();
