@@ -112,9 +112,9 @@ jobId: WHERE ID EQUALS NUMBER;
 // Lookup indexes
 
 lookupStatement: createIndex | createTable | dropIndex | waitIndex;
-createIndex: CREATE orReplace? LOOKUP INDEX ifNotExists? ON qualifiedName keyColumns (WITH optionList)?;
-dropIndex: DROP LOOKUP INDEX ifExists? ON qualifiedName;
-waitIndex: SYSTEM WAIT LOOKUP INDEX ON qualifiedName;
+createIndex: CREATE orReplace? LOOKUP INDEX ifNotExists? name? ON qualifiedName keyColumns (WITH optionList)?;
+dropIndex: DROP LOOKUP INDEX ifExists? name? ON qualifiedName;
+waitIndex: SYSTEM WAIT LOOKUP INDEX name? ON qualifiedName;
 keyColumns: LEFT_PAREN name (COMMA name)* COMMA? RIGHT_PAREN;
 
 createTable

@@ -11,6 +11,10 @@ std::vector<ast::Name> ReadKey(const Reader &reader, Grammar::KeyColumnsContext 
     return key;
 }
 
+std::optional<ast::Name> ReadIndexName(const Reader &reader, Grammar::NameContext *node) {
+    return node ? std::optional(reader.ReadName(node)) : std::nullopt;
+}
+
 //! A column that is its own key, without `PRIMARY KEY NOT ENFORCED`.
 ast::SqlText ReadKeyColumn(const Reader &reader, Grammar::TableColumnContext *column) {
     auto sql = reader.ReadSql(column->name());
@@ -54,16 +58,18 @@ ast::CreateKeyedTable ReadCreateTable(const Reader &reader, Grammar::CreateTable
 ast::LookupStatement ReadLookupStatement(const Reader &reader, Grammar::LookupStatementContext *node) {
     if (auto *create = node->createIndex()) {
         return ast::CreateLookupIndex{reader.ReadMode(create->orReplace(), create->ifNotExists()),
-                                      reader.ReadName(create->qualifiedName()), ReadKey(reader, create->keyColumns()),
-                                      reader.ReadOptions(create->optionList())};
+                                      ReadIndexName(reader, create->name()), reader.ReadName(create->qualifiedName()),
+                                      ReadKey(reader, create->keyColumns()), reader.ReadOptions(create->optionList())};
     }
     if (auto *create = node->createTable()) {
         return ReadCreateTable(reader, create);
     }
     if (auto *drop = node->dropIndex()) {
-        return ast::DropLookupIndex{drop->ifExists() != nullptr, reader.ReadName(drop->qualifiedName())};
+        return ast::DropLookupIndex{drop->ifExists() != nullptr, ReadIndexName(reader, drop->name()),
+                                    reader.ReadName(drop->qualifiedName())};
     }
-    return ast::WaitLookupIndex{reader.ReadName(node->waitIndex()->qualifiedName())};
+    auto *wait = node->waitIndex();
+    return ast::WaitLookupIndex{ReadIndexName(reader, wait->name()), reader.ReadName(wait->qualifiedName())};
 }
 
 } // namespace stoker

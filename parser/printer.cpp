@@ -170,8 +170,12 @@ struct Printer {
     static std::string Text(const CancelWarmUpJob &job) { return "CANCEL WARM UP JOB " + Text(job.id); }
     static std::string Text(const WaitWarmUpJob &job) { return "WAIT WARM UP JOB" + Clause(" ", job.id); }
 
+    static std::string IndexOn(const std::optional<Name> &name, const QualifiedName &table) {
+        return (name ? Text(*name) + " ON " : "ON ") + Text(table);
+    }
+
     static std::string Text(const CreateLookupIndex &index) {
-        return Create(index.mode, "LOOKUP INDEX") + "ON " + Text(index.table) + Clause(" (", index.key, ")") +
+        return Create(index.mode, "LOOKUP INDEX") + IndexOn(index.name, index.table) + Clause(" (", index.key, ")") +
                Clause(" WITH (", index.options, ")");
     }
 
@@ -187,10 +191,12 @@ struct Printer {
     }
 
     static std::string Text(const DropLookupIndex &index) {
-        return Drop(index.if_exists, "LOOKUP INDEX") + "ON " + Text(index.table);
+        return Drop(index.if_exists, "LOOKUP INDEX") + IndexOn(index.name, index.table);
     }
 
-    static std::string Text(const WaitLookupIndex &index) { return "SYSTEM WAIT LOOKUP INDEX ON " + Text(index.table); }
+    static std::string Text(const WaitLookupIndex &index) {
+        return "SYSTEM WAIT LOOKUP INDEX " + IndexOn(index.name, index.table);
+    }
 
     static std::string Text(const ShowPools &) { return "SHOW EXECUTION POOLS"; }
     static std::string Text(const ShowViews &) { return "SHOW MATERIALIZED VIEWS"; }

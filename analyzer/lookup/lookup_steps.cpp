@@ -6,9 +6,8 @@ namespace stoker {
 
 std::string Describe(const LookupStep &step) {
     return std::visit(
-        Overloaded{
-            [](const CreateIndexedTable &create) { return "create table " + create.table.Display(); },
-            [](const WaitForLookupIndex &wait) { return "wait for the lookup index on " + wait.table.Display(); }},
+        Overloaded{[](const CreateIndexedTable &create) { return "create table " + create.index.table.Display(); },
+                   [](const WaitForLookupIndex &wait) { return "wait for the " + wait.index.Title(); }},
         step);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/table_ref.hpp"
+#include "catalog/lookup/lookup_index_definition.hpp"
 
 #include <memory>
 #include <string>
@@ -8,18 +8,20 @@
 
 namespace stoker {
 
-struct LookupIndexDefinition;
-
-//! Creates the table of a `PRIMARY KEY ... NOT ENFORCED`. If that fails, its index is put back as it was.
+//! Creates the table of a `PRIMARY KEY ... NOT ENFORCED`. If no table comes of it, its index is put back as it was.
 struct CreateIndexedTable {
-    TableRef table;
+    LookupIndexDefinition index;
     std::string sql;
     //! Null if the name had no index.
     std::shared_ptr<const LookupIndexDefinition> previous_index;
+    //! Whether a table had the name when the statement was analyzed.
+    bool is_replacing = false;
+    //! Whether the statement succeeds if another has made the table since.
+    bool may_exist = false;
 };
 
 struct WaitForLookupIndex {
-    TableRef table;
+    LookupIndexDefinition index;
 };
 
 using LookupStep = std::variant<CreateIndexedTable, WaitForLookupIndex>;

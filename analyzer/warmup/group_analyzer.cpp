@@ -69,6 +69,11 @@ std::vector<std::string> UsersOf(const std::string &key, const CatalogSnapshot &
             users.push_back(fmt::format("warm-up job {}", job->id));
         }
     }
+    for (const auto &[index_key, index] : catalog.lookup_indexes) {
+        if (index->compute_group == key) {
+            users.push_back("the " + index->Title());
+        }
+    }
     return users;
 }
 

@@ -4,16 +4,21 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 namespace stoker {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(LookupCacheMode, {{LookupCacheMode::AUTO, "auto"}, {LookupCacheMode::FULL, "full"}})
-
 std::string_view ToString(LookupCacheMode mode) {
     return mode == LookupCacheMode::FULL ? "FULL" : "AUTO";
+}
+
+std::string LookupIndexDefinition::Key() const {
+    return name.empty() ? table.Key() : fmt::format("{}.{}", table.Key(), QuoteName(FoldCase(name)));
+}
+
+std::string LookupIndexDefinition::Title() const {
+    return fmt::format("lookup index {}on {}", name.empty() ? "" : QuoteNameIfNeeded(name) + " ", table.Display());
 }
 
 std::string LookupIndexDefinition::KeySql() const {
@@ -22,29 +27,34 @@ std::string LookupIndexDefinition::KeySql() const {
     return fmt::to_string(fmt::join(names, ", "));
 }
 
+bool LookupIndexDefinition::operator==(const LookupIndexDefinition &other) const {
+    const auto defined = [](const LookupIndexDefinition &index) {
+        return std::tie(index.table, index.key_columns, index.options, index.name, index.sequence_field,
+                        index.compute_group, index.unknown);
+    };
+    return defined(*this) == defined(other);
+}
+
 std::string Describe(const LookupIndexDefinition &index) {
-    return fmt::format("lookup index on {} ({}): cache {}, {} refresh", index.table.Display(), index.KeySql(),
-                       ToString(index.options.cache), index.options.async ? "asynchronous" : "synchronous");
+    return fmt::format("{} ({}): cache {}, {} refresh{}{}", index.Title(), index.KeySql(),
+                       ToString(index.options.cache), index.options.async ? "asynchronous" : "synchronous",
+                       index.sequence_field ? ", sequence " + QuoteNameIfNeeded(*index.sequence_field) : "",
+                       index.compute_group ? ", compute group " + QuoteNameIfNeeded(*index.compute_group) : "");
 }
 
-void to_json(nlohmann::json &json, const LookupIndexDefinition &index) {
-    json = {{"table", index.table},
-            {"key", index.key_columns},
-            {"cache", index.options.cache},
-            {"async", index.options.async},
-            {"max_staleness_us", index.options.max_staleness.count()},
-            {"max_disk_bytes", index.options.max_disk_bytes},
-            {"max_memory_bytes", index.options.max_memory_bytes}};
-}
-
-void from_json(const nlohmann::json &json, LookupIndexDefinition &index) {
-    json.at("table").get_to(index.table);
-    json.at("key").get_to(index.key_columns);
-    json.at("cache").get_to(index.options.cache);
-    json.at("async").get_to(index.options.async);
-    index.options.max_staleness = Duration(json.at("max_staleness_us").get<int64_t>());
-    json.at("max_disk_bytes").get_to(index.options.max_disk_bytes);
-    json.at("max_memory_bytes").get_to(index.options.max_memory_bytes);
+void MapJson(JsonFields &fields, LookupIndexDefinition &index) {
+    fields.Required("table", index.table);
+    fields.Required("key", index.key_columns);
+    fields("cache", index.options.cache);
+    fields("async", index.options.async);
+    fields("max_staleness_us", index.options.max_staleness);
+    fields("max_disk_bytes", index.options.max_disk_bytes);
+    fields("max_memory_bytes", index.options.max_memory_bytes);
+    fields("name", index.name);
+    fields("sequence_field", index.sequence_field);
+    fields("compute_group", index.compute_group);
+    fields("endpoint_digest", index.endpoint_digest);
+    fields.KeepUnknown(index.unknown);
 }
 
 } // namespace stoker

@@ -26,6 +26,7 @@ enum class PostBindPass {
 //! Before DuckDB's optimizers.
 enum class PreOptimizePass {
     REWRITE_LOOKUP_JOINS,
+    KEEP_KEY_SCANS_WHOLE,
     COUNT,
 };
 
@@ -33,6 +34,7 @@ enum class PreOptimizePass {
 enum class OptimizePass {
     ALLOW_DENSE_GROUPING,
     SKIP_UNUSED_LOOKUP_COLUMNS,
+    USE_LOOKUP_INDEXES,
     //! Last, so that it sees only the scans that will run.
     WATCH_LAKE_SCANS,
     COUNT,

@@ -1,17 +1,21 @@
 #include "executor/lookup/lookup_index.hpp"
 
 #include "executor/host/access.hpp"
-#include "executor/host/compat/table_function_call.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/waiting.hpp"
+#include "executor/lookup/index/key_manifest.hpp"
+#include "executor/lookup/version_builder.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/table_scan.hpp"
+#include "executor/storage/file_shelf.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
 
 #include <map>
 #include <set>
+#include <thread>
 
 namespace stoker {
 namespace {
@@ -19,13 +23,22 @@ namespace {
 //! Past this, a change is dated with the one before it, which errs on the side of being stale.
 constexpr size_t MAX_DATED_CHANGES = 1024;
 constexpr uint64_t REPLACEMENT_FACTOR = 2;
+constexpr auto READY_POLL_INTERVAL = std::chrono::microseconds(500);
 
 bool Supersedes(const TableVersion &version, const LookupIndex::Version &other) {
     return !other || !version.moment.IsComparableTo(other->moment) || version.moment.snapshot >= other->moment.snapshot;
 }
 
-bool HasDeletes(const TableVersion &version) {
-    return std::ranges::any_of(version.keys.Files(), [](const LiveFile &file) { return file.deleted.Size() != 0; });
+LakeMoment MomentAt(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, SnapshotId snapshot,
+                    const LakeState *lake) {
+    return {table.catalog.GetAttached().oid, lake ? lake->epoch : 0, snapshot,
+            CommitTimeIfRestorable(context, table, snapshot)};
+}
+
+//! False if the lake was restored between the moment and the feed's reading, in either order.
+bool IsSameHistory(const LakeState &lake, const LakeMoment &moment) {
+    const auto *commit = lake.commits.Find(moment.snapshot);
+    return lake.epoch == moment.epoch && (!commit || commit->time == moment.committed_at.value_or(commit->time));
 }
 
 void RequireRoomForKeys(uint64_t size_bytes, const Space &space) {
@@ -36,15 +49,17 @@ void RequireRoomForKeys(uint64_t size_bytes, const Space &space) {
 
 } // namespace
 
-LookupIndex::LookupIndex(const LookupServices &services, LookupIndexDefinition index)
-    : definition(std::move(index)), lake_id(LakeIdIn(definition.table.database_id)), services(services),
-      is_probed_async(definition.options.async) {}
+LookupIndex::LookupIndex(const LookupServices &services, LookupIndexDefinition index, std::shared_ptr<RowCache> rows)
+    : definition(std::move(index)), lake_id(LakeIdIn(definition.table.database_id)),
+      key_folder(fmt::format("keys of {} ({})", definition.Key(), definition.KeySql())), rows(std::move(rows)),
+      services(services), is_probed_async(definition.options.async) {}
 
 LookupIndex::Version LookupIndex::VersionFor(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
                                              const std::shared_ptr<const TableShape> &shape,
                                              const LookupOptions &options) {
-    const auto moment = MomentOf(context, table);
+    const auto moment = PresentMoment(context, table, {});
     const auto terms = TermsFor(options);
+    DropDamaged();
     Version version;
     if (options.async) {
         is_probed_async = true;
@@ -56,49 +71,106 @@ LookupIndex::Version LookupIndex::VersionFor(duckdb::ClientContext &context, duc
     if (!version) {
         version = FindExact(moment, *shape);
         if (!version) {
+            const bool is_first = !Newest();
             TableReader reader(context, table);
-            version = Build(reader, moment, shape, terms, {});
+            version = Build(context, reader, moment, shape, terms, {});
+            // This process may end before the pool gets to it.
+            if (is_first) {
+                TryOnDisk([&] { WriteManifest(*version, terms); });
+            }
         }
-        if (options.async || !is_probed_async || !Get(published)) {
+        if (options.async || !is_probed_async || !Published()) {
             Publish(version);
         }
     }
-    RequireRoomForKeys(version->keys.SizeBytes(), rows.MakeSpace(terms));
+    RequireRoomForKeys(version->keys.SizeBytes(), rows->MakeSpace(terms, key_folder));
+    return version;
+}
+
+LookupIndex::Version LookupIndex::FindReady(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                                            SnapshotId snapshot, const TableShape &shape, Duration patience) {
+    DropDamaged();
+    const auto known = Newest();
+    if (!known) {
+        return nullptr;
+    }
+    const auto moment = MomentAt(context, table, snapshot, services.feed.Find(lake_id).get());
+    auto version = FindExact(moment, shape);
+    if (version || known->moment.snapshot >= snapshot) {
+        return version;
+    }
+    services.feed.Wake();
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!version && std::chrono::steady_clock::now() < deadline && !context.IsInterrupted()) {
+        std::this_thread::sleep_for(READY_POLL_INTERVAL);
+        version = FindExact(moment, shape);
+    }
     return version;
 }
 
 void LookupIndex::Refresh(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, bool load_all,
                           const std::stop_token &stop) {
-    const auto moment = MomentOf(context, table);
+    const auto moment = PresentMoment(context, table, stop);
     TableReader reader(context, table);
-    const auto shape = std::make_shared<const TableShape>(reader.BindData(), FindKeyColumns(table, definition));
+    const auto shape = std::make_shared<const TableShape>(reader.TableColumns(), IndexColumns(table, definition));
     auto terms = TermsFor(definition.options);
     terms.is_blocking = false;
-    const auto version = Build(reader, moment, shape, terms, stop);
-    const auto load_the_rest = [&] {
-        terms.evict_before = 0;
-        for (const auto &file : version->files) {
-            rows.Load(file, *version, reader, terms);
-        }
-    };
+    terms.builds = &background_builds;
+    DropDamaged();
+    const auto version = Build(context, reader, moment, shape, terms, stop);
     if (is_probed_async) {
         BuildReplacements(reader, *version, terms);
-        if (load_all) {
-            load_the_rest();
-        }
+        LoadRows(reader, *version, load_all, terms);
     }
     Publish(version);
-    if (load_all) {
-        // The version that was just let go may have made room.
-        load_the_rest();
+    WriteManifest(*version, terms);
+    Sweep();
+    // The version that was just let go may have made room.
+    LoadRows(reader, *version, load_all, terms);
+}
+
+void LookupIndex::WriteManifest(const TableVersion &version, const BuildTerms &terms) {
+    if (terms.is_on_disk) {
+        KeyManifest::Of(version.shape->DescribeKey(), version.keys, *version.order)
+            .Write(rows->MakeSpace(terms, key_folder));
     }
 }
 
-LakeMoment LookupIndex::MomentOf(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table) const {
+void LookupIndex::LoadRows(TableReader &reader, const TableVersion &version, bool load_all, BuildTerms terms) {
+    const bool opens_stored = !has_opened_rows.exchange(true);
+    for (size_t place = 0; place < version.files.size(); place++) {
+        reader.check_stop();
+        terms.evict_before = version.files[place]->wanted_over.exchange(0);
+        if (load_all || terms.evict_before != 0) {
+            rows->Load(version, place, reader, terms);
+        } else if (opens_stored) {
+            rows->Find(version, place, terms);
+        }
+    }
+}
+
+LakeMoment LookupIndex::PresentMoment(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                                      const std::stop_token &stop) const {
     auto lake = services.feed.Find(lake_id);
-    lake = lake ? lake : services.feed.Sync(lake_id, {});
-    const auto snapshot = CallTableFunction(context, "ducklake_current_snapshot", {table.catalog.GetName()});
-    return {table.catalog.GetAttached().oid, lake ? lake->epoch : 0, snapshot[0][0].GetValue<SnapshotId>()};
+    auto moment = MomentAt(context, table, TransactionSnapshot(context, table), lake.get());
+    if (!lake || !IsSameHistory(*lake, moment)) {
+        lake = services.feed.Sync(lake_id, stop);
+        moment.epoch = lake ? lake->epoch : 0;
+    }
+    return moment;
+}
+
+bool LookupIndex::IsIntact() const {
+    const auto version = Newest();
+    return version && version->keys.IsUnchanged();
+}
+
+void LookupIndex::DropDamaged() {
+    const auto one = Newest();
+    const auto other = Published();
+    if ((one && !one->keys.IsUnchanged()) || (other && other != one && !other->keys.IsUnchanged())) {
+        Clear();
+    }
 }
 
 const LakeTable *LookupIndex::FindTable(const LakeState &lake) const {
@@ -113,16 +185,22 @@ bool LookupIndex::IsUnchanged(const LakeMoment &one, const LakeMoment &other) co
     const auto lake = services.feed.Find(lake_id);
     const auto *table = lake ? FindTable(*lake) : nullptr;
     const auto [first, last] = std::minmax(one.snapshot, other.snapshot);
-    return table && lake->epoch == one.epoch && lake->snapshot_id >= last && table->touched_snapshot <= first;
+    return table && IsSameHistory(*lake, one) && IsSameHistory(*lake, other) && lake->snapshot_id >= last &&
+           std::max(table->touched_snapshot, table->named_snapshot) <= first;
 }
 
-LookupIndex::Version LookupIndex::Get(const Version &which) const {
-    const std::scoped_lock lock(mutex);
-    return which;
+LookupIndex::Version LookupIndex::Newest() const {
+    const Lock lock(mutex);
+    return newest;
+}
+
+LookupIndex::Version LookupIndex::Published() const {
+    const Lock lock(mutex);
+    return published;
 }
 
 LookupIndex::Version LookupIndex::FindExact(const LakeMoment &moment, const TableShape &shape) const {
-    for (auto version : {Get(newest), Get(published)}) {
+    for (auto version : {Newest(), Published()}) {
         if (version && *version->shape == shape && IsUnchanged(version->moment, moment)) {
             return version;
         }
@@ -132,7 +210,7 @@ LookupIndex::Version LookupIndex::FindExact(const LakeMoment &moment, const Tabl
 
 LookupIndex::Version LookupIndex::FindRecent(const LakeMoment &moment, const TableShape &shape,
                                              Duration max_staleness) {
-    auto version = Get(published);
+    auto version = Published();
     if (!version || *version->shape != shape || !version->moment.IsComparableTo(moment)) {
         return nullptr;
     }
@@ -141,7 +219,7 @@ LookupIndex::Version LookupIndex::FindRecent(const LakeMoment &moment, const Tab
     }
     // The feed may not have seen this snapshot yet, or may be failing.
     NoteChange(moment.snapshot);
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     return Lag() < max_staleness ? published : nullptr;
 }
 
@@ -164,7 +242,18 @@ bool LookupIndex::HasLostFiles(duckdb::ClientContext &context, const TableVersio
     return !unread.empty() && !duckdb::FileSystem::GetFileSystem(context).FileExists(std::string(*unread.begin()));
 }
 
-LookupIndex::Version LookupIndex::Build(TableReader &reader, const LakeMoment &moment,
+void LookupIndex::RequireRoom(const BuildTerms &terms) {
+    const auto lake = services.feed.Find(lake_id);
+    if (const auto *table = lake ? FindTable(*lake) : nullptr) {
+        uint64_t row_count = 0;
+        for (const auto &[id, file] : table->data_files) {
+            row_count += file.row_count;
+        }
+        RequireRoomForKeys(KeyRun::SizeFor(row_count), rows->MakeSpace(terms, key_folder));
+    }
+}
+
+LookupIndex::Version LookupIndex::Build(duckdb::ClientContext &context, TableReader &reader, const LakeMoment &moment,
                                         const std::shared_ptr<const TableShape> &shape, const BuildTerms &terms,
                                         const std::stop_token &stop) {
     const auto lock = LockUnlessStopped(building, reader.check_stop);
@@ -175,21 +264,14 @@ LookupIndex::Version LookupIndex::Build(TableReader &reader, const LakeMoment &m
         terms.max_memory_bytes <= refusal->max_memory_bytes && IsUnchanged(refusal->moment, moment)) {
         throw NoRoom(refusal->reason);
     }
-    const auto space = rows.MakeSpace(terms);
-    const auto lake = services.feed.Find(lake_id);
-    if (const auto *table = lake ? FindTable(*lake) : nullptr) {
-        uint64_t row_count = 0;
-        for (const auto &[id, file] : table->data_files) {
-            row_count += file.row_count;
-        }
-        RequireRoomForKeys(KeyRun::SizeFor(row_count), space);
-    }
+    RequireRoom(terms);
+    const auto space = rows->MakeSpace(terms, key_folder);
     while (true) {
         try {
-            return BuildOnNewest(reader, moment, shape, space, stop);
+            return BuildOnNewest(context, reader, moment, shape, space, stop);
         } catch (const NoRoom &error) {
             // The new keys may fit alone, and else the index would never move again.
-            if (terms.is_blocking || !Get(newest)) {
+            if (terms.is_blocking || !Newest()) {
                 refusal = {moment, terms.max_disk_bytes, terms.max_memory_bytes, error.what()};
                 throw;
             }
@@ -198,18 +280,25 @@ LookupIndex::Version LookupIndex::Build(TableReader &reader, const LakeMoment &m
     }
 }
 
-LookupIndex::Version LookupIndex::BuildOnNewest(TableReader &reader, const LakeMoment &moment,
+LookupIndex::Version LookupIndex::BuildOnNewest(duckdb::ClientContext &context, TableReader &reader,
+                                                const LakeMoment &moment,
                                                 const std::shared_ptr<const TableShape> &shape, const Space &space,
                                                 const std::stop_token &stop) {
-    const auto base = Get(newest);
     auto lake = services.feed.Find(lake_id);
-    // Catching up costs less than reading every delete file again.
-    if (base && HasDeletes(*base) && lake && lake->error.empty() && lake->snapshot_id < moment.snapshot) {
-        lake = services.feed.Sync(lake_id, stop);
+    auto base = Newest();
+    if (base && (!base->moment.IsComparableTo(moment) || (lake && !IsSameHistory(*lake, base->moment)))) {
+        base = nullptr;
     }
-    const bool is_covered = lake && lake->epoch == moment.epoch && lake->snapshot_id >= moment.snapshot;
-    auto version = BuildVersion(reader, moment, shape, base.get(), is_covered ? FindTable(*lake) : nullptr, space);
-    const std::scoped_lock lock(mutex);
+    const auto read_feed = [&](bool must_cover) -> std::pair<std::shared_ptr<const LakeState>, TableId> {
+        if (must_cover && lake && lake->error.empty() && lake->snapshot_id < moment.snapshot) {
+            lake = services.feed.Sync(lake_id, stop);
+        }
+        const bool is_usable = lake && IsSameHistory(*lake, moment);
+        const auto *name = is_usable ? lake->names.Find(definition.table.schema, definition.table.name) : nullptr;
+        return {name ? lake : nullptr, name ? name->id : -1};
+    };
+    auto version = BuildVersion({context, reader, moment, shape, base.get(), read_feed, *rows, space});
+    const Lock lock(mutex);
     if (Supersedes(*version, newest)) {
         newest = version;
     }
@@ -218,7 +307,7 @@ LookupIndex::Version LookupIndex::BuildOnNewest(TableReader &reader, const LakeM
 
 // A cached file is replaced when it ends, and also when a new file holds newer rows for its keys, as after an upsert.
 void LookupIndex::BuildReplacements(TableReader &reader, const TableVersion &next, BuildTerms terms) {
-    const auto previous = Get(published);
+    const auto previous = Published();
     if (!previous || previous.get() == &next) {
         return;
     }
@@ -238,10 +327,10 @@ void LookupIndex::BuildReplacements(TableReader &reader, const TableVersion &nex
     std::ranges::stable_sort(successors, std::greater(), &std::pair<uint32_t, uint64_t>::second);
     for (const auto &[place, last_use] : successors) {
         const auto &file = next.files[place];
-        const auto expected_bytes = std::max(file->keys->row_count * next.shape->layout.Width(), file->size_bytes);
+        const auto expected_bytes = std::max(next.RowCount(place) * next.shape->layout.Width(), file->size_bytes);
         if (!file->Rows() && expected_bytes <= allowance) {
             file->last_used = terms.evict_before = last_use;
-            const auto built = rows.Load(file, next, reader, terms);
+            const auto built = rows->Load(next, place, reader, terms);
             allowance -= built ? std::min(built->SizeBytes(), allowance) : 0;
         }
     }
@@ -249,7 +338,7 @@ void LookupIndex::BuildReplacements(TableReader &reader, const TableVersion &nex
 
 void LookupIndex::Publish(Version version) {
     // The old version is freed with the argument, after the lock is released.
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     if (Supersedes(*version, published)) {
         std::erase_if(changes, [&](const Change &change) { return change.snapshot <= version->moment.snapshot; });
         published.swap(version);
@@ -257,7 +346,7 @@ void LookupIndex::Publish(Version version) {
 }
 
 void LookupIndex::NoteChange(SnapshotId snapshot) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     const auto known = !changes.empty() ? changes.back().snapshot : published ? published->moment.snapshot : -1;
     if (snapshot <= known) {
         return;
@@ -270,7 +359,7 @@ void LookupIndex::NoteChange(SnapshotId snapshot) {
 }
 
 void LookupIndex::NoteQuiet(SnapshotId touched, SnapshotId through) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     if (published && touched <= published->moment.snapshot) {
         std::erase_if(changes, [&](const Change &change) { return change.snapshot <= through; });
     }
@@ -282,34 +371,59 @@ Duration LookupIndex::Lag() const {
 
 void LookupIndex::Clear() {
     std::array<Version, 2> freed;
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     freed = {std::move(newest), std::move(published)};
     changes.clear();
 }
 
-BuildTerms LookupIndex::TermsFor(const LookupOptions &options) const {
-    auto &database = services.connections.Database();
+void LookupIndex::Sweep() {
+    // Without a version, nothing says which files are still of use.
+    if (const auto version = Newest()) {
+        const auto terms = TermsFor(definition.options);
+        if (terms.is_on_disk) {
+            rows->shelf->RemoveAllBut(key_folder, KeyManifest::NeededNames(version->keys));
+        }
+        rows->Sweep(terms);
+    }
+}
+
+void LookupIndex::RemoveKeysFromDisk() const {
+    if (rows->shelf) {
+        rows->shelf->RemoveFolder(key_folder);
+    }
+}
+
+BuildTerms LookupIndex::TermsFor(const LookupOptions &options) {
     const auto lake = services.feed.Find(lake_id);
-    // A lookup file is plain text, so an encrypted lake's must not reach the disk.
-    const bool may_write = lake && !lake->encrypted && MayUseDirectory(database, services.scratch_directory);
-    return {options.max_disk_bytes, options.max_memory_bytes, may_write ? services.scratch_directory : ""};
+    // The table's indexes share the greatest of their limits, unless a hint has lowered this one's.
+    const auto limit = [](uint64_t asked, uint64_t own, uint64_t shared) { return asked < own ? asked : shared; };
+    return {.max_disk_bytes = limit(options.max_disk_bytes, definition.options.max_disk_bytes, rows->max_disk_bytes),
+            .max_memory_bytes =
+                limit(options.max_memory_bytes, definition.options.max_memory_bytes, rows->max_memory_bytes),
+            // A lookup file is plain text, so an encrypted lake's must not reach the disk.
+            .is_on_disk = rows->shelf && lake && !lake->encrypted &&
+                          MayUseDirectory(services.connections.Database(), services.scratch_directory),
+            .began = RowCache::Now(),
+            .builds = &blocking_builds};
 }
 
 LookupIndexStatus LookupIndex::Status() const {
     LookupIndexStatus status{.definition = definition,
-                             .disk_bytes = rows.budget.Used(Resource::DISK),
-                             .memory_bytes = rows.budget.Used(Resource::MEMORY),
                              .probes = probes,
                              .hits = hits,
-                             .blocking_builds = rows.blocking_builds,
-                             .background_builds = rows.background_builds};
+                             .blocking_builds = blocking_builds,
+                             .background_builds = background_builds,
+                             .fallback_scans = fallback_scans};
     const auto lake = services.feed.Find(lake_id);
     if (lake) {
         status.definition.table.database = lake->alias;
     }
-    const auto version = Get(published);
+    const auto version = Published();
     if (version) {
         status.snapshot = version->moment.snapshot;
+        for (const auto &run : version->keys.LiveRuns()) {
+            (run->IsOnDisk() ? status.disk_bytes : status.memory_bytes) += run->SizeBytes();
+        }
         for (const auto &file : version->files) {
             status.data_files += file->listed.IsInlined() ? 0 : 1;
             status.cached_files += !file->listed.IsInlined() && file->Rows() ? 1 : 0;
@@ -320,7 +434,7 @@ LookupIndexStatus LookupIndex::Status() const {
         IsUnchanged(version->moment, {version->moment.attachment, lake->epoch, lake->snapshot_id})) {
         status.snapshot = lake->snapshot_id;
     } else {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         status.lag = Lag();
     }
     return status;

@@ -3,15 +3,32 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "common/overloaded.hpp"
 #include "common/sql_error.hpp"
-#include "executor/host/connections.hpp"
+#include "common/sql_text.hpp"
+#include "executor/cluster/cluster.hpp"
 #include "executor/host/statement_context.hpp"
 #include "executor/lookup/index_refresher.hpp"
+#include "executor/lookup/keyed_table.hpp"
 #include "executor/source/lake_feed.hpp"
-#include "executor/store/store.hpp"
+#include "executor/storage/file_shelf.hpp"
 
 namespace stoker {
+namespace {
 
-LookupService::LookupService(const LookupServices &services) : services(services) {}
+//! By then this process has opened the files that it needs, however old they are.
+constexpr auto TIDYING_DELAY = std::chrono::hours(1);
+constexpr auto MAX_UNUSED_AGE = std::chrono::days(7);
+
+std::shared_ptr<FileShelf> OpenShelf(const std::filesystem::path &directory) {
+    return directory.empty() ? nullptr
+                             : std::make_shared<FileShelf>(directory, [] { return RowCache::CloseColdest(); });
+}
+
+} // namespace
+
+LookupService::LookupService(const LookupServices &services)
+    : services(services), shelf(OpenShelf(services.scratch_directory)) {
+    services.cluster.OnDutiesChanged([this] { FollowAll(); });
+}
 
 LookupService::~LookupService() = default;
 
@@ -19,15 +36,26 @@ void LookupService::Reconcile(const CatalogSnapshot &before, const CatalogSnapsh
     if (after.lookup_indexes.empty()) {
         feed_subscription.reset();
     } else if (!feed_subscription) {
-        feed_subscription =
-            services.feed.Subscribe([this] { std::ranges::for_each(Refreshers(), &IndexRefresher::Follow); });
+        feed_subscription = services.feed.Subscribe([this] { FollowAll(); });
+        RemoveForgottenFilesLater();
     }
+    std::map<std::string, Refresher> changed;
     Diff(before.lookup_indexes, after.lookup_indexes, [&](const std::string &key, const auto *old, const auto *now) {
-        if (old && now && **old == **now) {
-            return;
+        if (!now) {
+            changed[key] = nullptr;
+        } else if (!old || **old != **now) {
+            const auto table_key = (*now)->table.Key();
+            auto &rows = tables[table_key];
+            rows = rows ? rows : std::make_shared<RowCache>(shelf, table_key);
+            changed[key] =
+                std::make_shared<IndexRefresher>(services, std::make_shared<LookupIndex>(services, **now, rows));
         }
-        const auto added = now ? std::make_shared<IndexRefresher>(services, **now) : nullptr;
-        std::unique_lock lock(mutex);
+    });
+    if (!changed.empty()) {
+        ReviewTables(after);
+    }
+    for (const auto &[key, added] : changed) {
+        Lock lock(mutex);
         const auto removed = refreshers.extract(key);
         if (added) {
             refreshers[key] = added;
@@ -35,68 +63,129 @@ void LookupService::Reconcile(const CatalogSnapshot &before, const CatalogSnapsh
         lock.unlock();
         if (removed) {
             removed.mapped()->Stop();
+            const auto &index = *removed.mapped()->index;
+            if (!added || added->index->key_folder != index.key_folder) {
+                index.RemoveKeysFromDisk();
+            }
+            if (!tables.contains(index.definition.table.Key())) {
+                index.rows->RemoveAll();
+            }
         }
-        if (added) {
-            added->Follow();
-        }
-    });
+    }
+    if (!changed.empty() || before.groups != after.groups) {
+        FollowAll();
+    }
+}
+
+void LookupService::ReviewTables(const CatalogSnapshot &catalog) {
+    std::map<std::string, std::pair<uint64_t, uint64_t>> limits;
+    std::set<std::string> names;
+    for (const auto &[key, index] : catalog.lookup_indexes) {
+        auto &[disk_bytes, memory_bytes] = limits[index->table.Key()];
+        disk_bytes = std::max(disk_bytes, index->options.max_disk_bytes);
+        memory_bytes = std::max(memory_bytes, index->options.max_memory_bytes);
+        names.insert(FoldCase(index->table.name));
+    }
+    std::erase_if(tables, [&](const auto &table) { return !limits.contains(table.first); });
+    for (const auto &[key, rows] : tables) {
+        rows->max_disk_bytes = limits[key].first;
+        rows->max_memory_bytes = limits[key].second;
+    }
+    const Lock lock(mutex);
+    table_names = std::move(names);
+}
+
+// An index that was dropped while no process of this host ran has left files that nobody knows the names of.
+void LookupService::RemoveForgottenFilesLater() {
+    if (shelf) {
+        tidying = std::make_unique<Timer>(
+            services.scheduler.After(TIDYING_DELAY, [&scheduler = services.scheduler, files = shelf] {
+                scheduler.Housekeep("remove forgotten lookup files",
+                                    [files](const std::stop_token &) { files->RemoveUnusedFor(MAX_UNUSED_AGE); });
+            }));
+    }
+}
+
+void LookupService::FollowAll() const {
+    std::ranges::for_each(Refreshers(), &IndexRefresher::Follow);
 }
 
 void LookupService::Run(const LookupStep &step, StatementContext &statement) {
+    const auto create = [&](const CreateIndexedTable &table) { CreateKeyedTable(table, services, statement); };
     const auto wait = [&](const WaitForLookupIndex &awaited) {
-        const auto refresher = FindRefresher(awaited.table);
+        const auto refresher = FindRefresher(awaited.index);
         if (!refresher) {
-            throw SqlError("the lookup index on {} has been dropped", awaited.table.Display());
+            throw SqlError("the {} has been dropped", awaited.index.Title());
         }
         refresher->Wait(statement.stop);
     };
-    std::visit(Overloaded{[&](const CreateIndexedTable &create) { CreateTable(create, statement); }, wait}, step);
-}
-
-void LookupService::CreateTable(const CreateIndexedTable &step, StatementContext &statement) {
-    try {
-        auto connection = services.connections.Open(statement.stop);
-        connection.Adopt(statement.session);
-        connection.Query(step.sql);
-    } catch (const std::exception &) {
-        services.store.Update([&](const CatalogSnapshot &catalog) -> std::vector<CatalogChange> {
-            if (step.previous_index) {
-                return {Put("replace", *step.previous_index)};
-            }
-            const auto *index = catalog.FindLookupIndex(step.table);
-            return index ? std::vector{Erase(*index)} : std::vector<CatalogChange>();
-        });
-        throw;
-    }
+    std::visit(Overloaded{create, wait}, step);
 }
 
 std::vector<LookupIndexStatus> LookupService::Status() const {
     const auto all = Refreshers();
     std::vector<LookupIndexStatus> statuses(all.size());
     std::ranges::transform(all, statuses.begin(), &IndexRefresher::Status);
+    // A table's first index takes all that the table uses, less the keys of the others.
+    for (size_t first = 0, i = 0; i < all.size(); i++) {
+        const auto &rows = all[i]->index->rows;
+        first = all[first]->index->rows == rows ? first : i;
+        auto &shared = statuses[first];
+        if (i == first) {
+            shared.disk_bytes = rows->budget.Used(Resource::DISK);
+            shared.memory_bytes = rows->budget.Used(Resource::MEMORY);
+        } else {
+            shared.disk_bytes -= std::min(shared.disk_bytes, statuses[i].disk_bytes);
+            shared.memory_bytes -= std::min(shared.memory_bytes, statuses[i].memory_bytes);
+        }
+    }
     return statuses;
 }
 
-std::shared_ptr<LookupIndex> LookupService::Find(const TableRef &table) const {
-    const auto refresher = FindRefresher(table);
-    return refresher ? refresher->index : nullptr;
+bool LookupService::IsReady() const {
+    return std::ranges::none_of(Refreshers(), &IndexRefresher::IsLoading);
 }
 
-void LookupService::LoadAll(const TableRef &table) const {
-    if (const auto refresher = FindRefresher(table)) {
+bool LookupService::MayIndex(std::string_view table_name) const {
+    const Lock lock(mutex);
+    return !table_names.empty() && table_names.contains(FoldCase(table_name));
+}
+
+std::vector<std::shared_ptr<LookupIndex>> LookupService::IndexesOn(const TableRef &table) const {
+    const auto key = table.Key();
+    std::vector<std::shared_ptr<LookupIndex>> indexes;
+    const Lock lock(mutex);
+    for (auto next = refreshers.lower_bound(key); next != refreshers.end() && next->first.starts_with(key); ++next) {
+        // A name with a quote in it can begin with another table's key.
+        if (const auto &index = next->second->index; index->definition.table == table) {
+            indexes.push_back(index);
+        }
+    }
+    return indexes;
+}
+
+void LookupService::LoadAll(const LookupIndex &index) const {
+    if (const auto refresher = FindRefresher(index.definition)) {
         refresher->LoadAll();
     }
 }
 
-std::shared_ptr<IndexRefresher> LookupService::FindRefresher(const TableRef &table) const {
-    const std::scoped_lock lock(mutex);
-    const auto found = refreshers.find(table.Key());
+void LookupService::Demand(const LookupIndex &index, bool lacks) const {
+    if (const auto refresher = FindRefresher(index.definition)) {
+        refresher->Demand(lacks);
+    }
+}
+
+LookupService::Refresher LookupService::FindRefresher(const LookupIndexDefinition &index) const {
+    const auto key = index.Key();
+    const Lock lock(mutex);
+    const auto found = refreshers.find(key);
     return found == refreshers.end() ? nullptr : found->second;
 }
 
-std::vector<std::shared_ptr<IndexRefresher>> LookupService::Refreshers() const {
-    std::vector<std::shared_ptr<IndexRefresher>> all;
-    const std::scoped_lock lock(mutex);
+std::vector<LookupService::Refresher> LookupService::Refreshers() const {
+    std::vector<Refresher> all;
+    const Lock lock(mutex);
     all.reserve(refreshers.size());
     for (const auto &[key, refresher] : refreshers) {
         all.push_back(refresher);

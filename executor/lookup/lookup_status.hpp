@@ -17,6 +17,7 @@ struct LookupIndexStatus {
     std::optional<int64_t> snapshot;
     //! How long a newer snapshot of the table has been known.
     Duration lag{0};
+    //! The rows that a table's indexes share count under the first of them.
     uint64_t disk_bytes = 0;
     uint64_t memory_bytes = 0;
     uint64_t data_files = 0;
@@ -29,6 +30,8 @@ struct LookupIndexStatus {
     uint64_t background_builds = 0;
     //! Why the last refresh failed, or what the index is waiting for. Else empty.
     std::string error;
+    //! Plain queries that were planned on the index, and scanned the table after all.
+    uint64_t fallback_scans = 0;
 };
 
 } // namespace stoker

@@ -1,46 +1,30 @@
 #include "executor/lookup/prober.hpp"
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <duckdb/function/create_sort_key.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace stoker {
-namespace {
 
 using duckdb::FlatVector;
 using duckdb::sel_t;
 
-constexpr size_t CACHE_LINE_BYTES = 64;
-
-uint64_t Packed(RowAddress address) {
-    return std::bit_cast<uint64_t>(address);
+void RefuseLostOrder(const LookupIndexDefinition &index) {
+    throw duckdb::InvalidInputException(fmt::format(
+        "a key of {0} has several rows, and compaction has lost which is the newest. Name a column that orders them: "
+        "CREATE OR REPLACE LOOKUP INDEX ON {0} ({1}) WITH ('sequence.field' = 'column'). Or delete the older rows",
+        index.table.Display(), index.KeySql()));
 }
 
-} // namespace
-
-bool JoinSource::RowsMayFit() const {
-    uint64_t size_bytes = version->keys.SizeBytes();
-    for (const auto &file : version->files) {
-        // A data file's size stands for its long strings and lists.
-        size_bytes += file->keys->row_count * version->shape->layout.Width() + file->size_bytes;
-    }
-    return size_bytes <= index->rows.MakeSpace(terms).StoreLimit();
-}
-
-Prober::Prober(duckdb::ClientContext &context, const JoinSource &source)
-    : context(context), source(source), version(*source.version), layout(version.shape->layout),
-      first_rows(version.files.size()), found_no_room(version.files.size()) {
-    duckdb::vector<duckdb::LogicalType> key_types;
-    for (const auto column : version.shape->key) {
-        key_types.push_back(version.shape->types[column]);
-    }
-    stored_keys.Initialize(context, key_types);
+Prober::Prober(duckdb::ClientContext &context, const ProbeSource &source)
+    : locator(context, source), source(source), version(*source.version), shape(*version.shape) {
+    stored_keys.Initialize(context, shape.KeyTypes());
 }
 
 bool Prober::TryFind(duckdb::DataChunk &keys) {
     const auto count = keys.size();
-    now = source.index->rows.Now();
     keys.Flatten();
     HashKeys(keys, keys.ColumnCount(), hashes);
     addresses.resize(count);
@@ -52,157 +36,131 @@ bool Prober::TryFind(duckdb::DataChunk &keys) {
         }
     }
     rows.assign(count, nullptr);
-    candidates.resize(count);
-    size_t candidate_count = 0;
-    for (sel_t i = 0; i < count; i++) {
-        candidates[candidate_count] = i;
-        candidate_count += addresses[i].file != NO_FILE ? 1 : 0;
-    }
-    candidates.resize(candidate_count);
-    while (!candidates.empty()) {
-        if (!Locate()) {
-            return false;
-        }
-        Verify(keys);
-    }
-    return true;
+    return shape.sequence ? TryFindGreatest(keys) : TryFindNewest(keys);
 }
 
 void Prober::Find(duckdb::DataChunk &keys) {
     while (!TryFind(keys)) {
-        Fetch();
+        locator.Fetch();
     }
 }
 
-void Prober::Pin(uint32_t place, std::shared_ptr<const RowFile> file_rows) {
-    version.files[place]->last_used.store(now, std::memory_order_relaxed);
-    if (file_rows) {
-        first_rows[place] = file_rows->FirstRow();
-        pinned.emplace_back(place, std::move(file_rows));
+bool Prober::TryMatchCandidates(duckdb::DataChunk &keys) {
+    if (!locator.TryLocate(candidate_addresses, candidate_rows)) {
+        return false;
     }
-}
-
-bool Prober::Locate() {
-    const auto width = layout.Width();
-    const auto point_at = [&](sel_t i) {
-        const auto [place, position] = addresses[i];
-        rows[i] = first_rows[place] + position * width;
-        __builtin_prefetch(rows[i]);
-        __builtin_prefetch(rows[i] + std::min(width - 1, CACHE_LINE_BYTES));
-    };
-    // Every cached file that is hit is pinned before any is built, so that no build evicts one of them.
-    std::vector<sel_t> uncached;
-    for (const auto i : candidates) {
-        const auto place = addresses[i].file;
-        if (!first_rows[place]) {
-            Pin(place, version.files[place]->Rows());
-        }
-        first_rows[place] ? point_at(i) : uncached.push_back(i);
-    }
-    bool is_complete = true;
-    for (const auto i : uncached) {
-        const auto place = addresses[i].file;
-        if (!first_rows[place] && !found_no_room[place]) {
-            Pin(place, source.index->rows.Load(version.files[place], version, Reader(), source.terms));
-            found_no_room[place] = !first_rows[place];
-        }
-        if (first_rows[place]) {
-            point_at(i);
-        } else if (const auto found = fetched.find(Packed(addresses[i])); found != fetched.end()) {
-            rows[i] = found->second;
-        } else {
-            missed[place].push_back(addresses[i].row);
-            is_complete = false;
-        }
-    }
-    return is_complete;
-}
-
-void Prober::Verify(duckdb::DataChunk &keys) {
     const auto count = candidates.size();
-    candidate_rows.resize(count);
-    std::ranges::transform(candidates, candidate_rows.begin(), [&](sel_t i) { return rows[i]; });
     stored_keys.Reset();
-    std::vector<sel_t> collided;
+    for (size_t column = 0; column < keys.ColumnCount(); column++) {
+        shape.layout.Read(candidate_rows, shape.key[column], stored_keys.data[column]);
+    }
     duckdb::SelectionVector different(count);
     for (size_t column = 0; column < keys.ColumnCount(); column++) {
-        layout.Read(candidate_rows, version.shape->key[column], stored_keys.data[column]);
         duckdb::Vector wanted(keys.data[column], duckdb::SelectionVector(candidates.data()), count);
         const auto different_count =
             duckdb::VectorOperations::NotEquals(wanted, stored_keys.data[column], nullptr, count, &different, nullptr);
         for (size_t j = 0; j < different_count; j++) {
-            if (const auto i = candidates[different.get_index(j)]; std::exchange(rows[i], nullptr)) {
-                collided.push_back(i);
+            candidate_rows[different.get_index(j)] = nullptr;
+        }
+    }
+    return true;
+}
+
+bool Prober::TryFindNewest(duckdb::DataChunk &keys) {
+    candidates.resize(keys.size());
+    candidate_addresses.resize(keys.size());
+    size_t count = 0;
+    for (sel_t i = 0; i < keys.size(); i++) {
+        candidates[count] = i;
+        candidate_addresses[count] = addresses[i];
+        count += addresses[i].file != NO_FILE ? 1 : 0;
+    }
+    const auto *hash = FlatVector::GetData<uint64_t>(hashes);
+    const bool has_doubts = version.order->HasDoubts();
+    while (count > 0) {
+        candidates.resize(count);
+        candidate_addresses.resize(count);
+        if (!TryMatchCandidates(keys)) {
+            return false;
+        }
+        count = 0;
+        for (size_t j = 0; j < candidates.size(); j++) {
+            const auto i = candidates[j];
+            rows[i] = candidate_rows[j];
+            if (!rows[i]) {
+                candidates[count] = i;
+                candidate_addresses[count] = version.keys.FindOlder(hash[i], candidate_addresses[j]);
+                count += candidate_addresses[count].file != NO_FILE ? 1 : 0;
+            } else if (has_doubts) {
+                RequireKnownOrder(hash[i], candidate_addresses[j]);
             }
         }
     }
+    return true;
+}
+
+void Prober::RequireKnownOrder(uint64_t hash, RowAddress newest) const {
+    const auto &keys = version.keys;
+    const auto next = keys.FindOlder(hash, newest);
+    if (next.file != NO_FILE && !version.order->IsSure(keys.RowId(newest), keys.RowId(next))) {
+        RefuseLostOrder(source.index->definition);
+    }
+}
+
+bool Prober::TryFindGreatest(duckdb::DataChunk &keys) {
+    sequence_values.resize(keys.size());
     candidates.clear();
-    for (const auto i : collided) {
-        addresses[i] = version.keys.FindOlder(FlatVector::GetData<uint64_t>(hashes)[i], addresses[i]);
-        if (addresses[i].file != NO_FILE) {
-            candidates.push_back(i);
+    candidate_addresses.clear();
+    bool is_complete = true;
+    const auto weigh_candidates = [&] {
+        is_complete &= candidates.empty() || TryMatchCandidates(keys);
+        if (is_complete && !candidates.empty()) {
+            KeepGreater();
         }
-    }
-}
-
-void Prober::Fetch() {
-    for (auto &[place, positions] : std::exchange(missed, {})) {
-        Fetch(place, std::move(positions));
-    }
-}
-
-void Prober::Fetch(uint32_t place, std::vector<uint32_t> positions) {
-    std::ranges::sort(positions);
-    positions.erase(std::ranges::unique(positions).begin(), positions.end());
-    // These rows are the query's, like any operator's state, so they count against DuckDB's memory limit.
-    const auto allocate = [&](size_t size_bytes) {
-        const auto bytes =
-            std::make_shared<duckdb::AllocatedData>(duckdb::BufferAllocator::Get(context).Allocate(size_bytes));
-        std::memset(bytes->get(), 0, size_bytes);
-        return Region({bytes, bytes->get()}, size_bytes);
+        candidates.clear();
+        candidate_addresses.clear();
     };
-    auto &excerpt = excerpts.emplace_back(positions.size(), layout, allocate);
-    auto next = positions.begin();
-    const auto keep_wanted = [&](duckdb::DataChunk &chunk) {
-        chunk.data.back().Flatten(chunk.size());
-        const auto *position = FlatVector::GetData<int64_t>(chunk.data.back());
-        duckdb::SelectionVector kept(chunk.size());
-        size_t count = 0;
-        for (size_t i = 0; i < chunk.size() && next != positions.end(); i++) {
-            if (position[i] == *next) {
-                kept.set_index(count++, i);
-                ++next;
+    std::vector<RowAddress> all;
+    for (sel_t i = 0; i < keys.size(); i++) {
+        all.clear();
+        if (addresses[i].file != NO_FILE) {
+            version.keys.FindAll({FlatVector::GetData<uint64_t>(hashes) + i, 1}, all);
+        }
+        for (const auto address : all) {
+            candidates.push_back(i);
+            candidate_addresses.push_back(address);
+            if (candidates.size() == STANDARD_VECTOR_SIZE) {
+                weigh_candidates();
             }
         }
-        if (count > 0) {
-            chunk.Slice(kept, count);
-            excerpt.Append(chunk, layout, allocate);
+    }
+    weigh_candidates();
+    return is_complete;
+}
+
+void Prober::KeepGreater() {
+    const auto count = candidates.size();
+    auto readable = candidate_rows;
+    std::ranges::replace(readable, nullptr, shape.layout.NullRow());
+    duckdb::Vector values(shape.types[*shape.sequence]);
+    shape.layout.Read(readable, *shape.sequence, values);
+    // Sort keys compare as bytes, whatever the type.
+    duckdb::Vector sort_keys(duckdb::LogicalType::BLOB);
+    duckdb::CreateSortKeyHelpers::CreateSortKey(
+        values, count, {duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST}, sort_keys);
+    sort_keys.Flatten(count);
+    for (size_t j = 0; j < count; j++) {
+        const auto i = candidates[j];
+        const auto &sort_key = FlatVector::GetData<duckdb::string_t>(sort_keys)[j];
+        const std::string_view value(sort_key.GetData(), sort_key.GetSize());
+        if (candidate_rows[j] &&
+            (!rows[i] || std::pair(value, version.keys.RowId(candidate_addresses[j])) >
+                             std::pair(std::string_view(sequence_values[i]), version.keys.RowId(addresses[i])))) {
+            rows[i] = candidate_rows[j];
+            addresses[i] = candidate_addresses[j];
+            sequence_values[i] = value;
         }
-    };
-    Reader().Scan(version.files[place]->listed, version.shape->AllColumns(), keep_wanted,
-                  TableReader::RowRange{positions.front(), positions.back()});
-    excerpt.RequireFull();
-    for (size_t i = 0; i < positions.size(); i++) {
-        fetched[Packed({place, positions[i]})] = excerpt.FirstRow() + i * layout.Width();
     }
-}
-
-void Prober::ReleaseFiles() {
-    for (const auto &[place, file_rows] : pinned) {
-        first_rows[place] = nullptr;
-    }
-    pinned.clear();
-}
-
-void Prober::ReleaseFetched() {
-    if (!excerpts.empty()) {
-        fetched.clear();
-        excerpts.clear();
-    }
-}
-
-TableReader &Prober::Reader() {
-    return reader ? *reader : reader.emplace(context, source.table);
 }
 
 } // namespace stoker

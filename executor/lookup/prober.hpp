@@ -1,78 +1,52 @@
 #pragma once
 
-#include "executor/lookup/lookup_index.hpp"
-
-#include <map>
-#include <unordered_map>
+#include "executor/lookup/row_locator.hpp"
 
 namespace stoker {
 
-//! What one join probes, fixed when its statement is planned.
-struct JoinSource {
-    //! False if the limits look too small for every file's rows.
-    [[nodiscard]] bool RowsMayFit() const;
-
-    std::shared_ptr<LookupIndex> index;
-    LookupIndex::Version version;
-    BuildTerms terms;
-    //! Of the statement's transaction.
-    duckdb::TableCatalogEntry &table;
-};
-
-//! Finds rows by key, a vector at a time, for one thread of one join.
-//!
-//! It builds the lookup file of each data file that it hits. Where there is no room for one, it reads just the rows
-//! that it needs from the data file, and a caller can gather the needs of many vectors before paying for that read.
+//! Finds the one row that FOR SYSTEM_TIME sees for each key, a vector at a time, for one thread of one join.
 class Prober {
 public:
-    Prober(duckdb::ClientContext &context, const JoinSource &source);
+    Prober(duckdb::ClientContext &context, const ProbeSource &source);
 
-    //! Sets Rows to each key's row, or to null. False if some must first be fetched, which it then remembers.
+    //! Sets Rows to each key's row, or to null. False if the locator must first fetch some.
+    //! Throws if compaction has lost the order of a key's rows.
     [[nodiscard]] bool TryFind(duckdb::DataChunk &keys);
     //! The same, but it fetches them.
     void Find(duckdb::DataChunk &keys);
-    //! Reads the rows that TryFind has missed, opening each data file once.
-    void Fetch();
 
-    //! Valid until the next search or release.
+    //! Valid until the next search, or the locator's next release.
     [[nodiscard]] std::span<RowPointer> Rows() { return rows; }
-    //! Lets the lookup files be evicted again.
-    void ReleaseFiles();
-    void ReleaseFetched();
+
+    RowLocator locator;
 
 private:
-    //! Points `rows` at the addresses of the candidates.
-    bool Locate();
-    void Pin(uint32_t place, std::shared_ptr<const RowFile> file_rows);
-    //! Leaves as candidates the keys whose row had another key with the same hash, if there is a further row.
-    void Verify(duckdb::DataChunk &keys);
-    void Fetch(uint32_t place, std::vector<uint32_t> positions);
-    TableReader &Reader();
+    //! Sets `candidate_rows`, with null for a row that has another key of the same hash.
+    bool TryMatchCandidates(duckdb::DataChunk &keys);
+    bool TryFindNewest(duckdb::DataChunk &keys);
+    void RequireKnownOrder(uint64_t hash, RowAddress newest) const;
+    bool TryFindGreatest(duckdb::DataChunk &keys);
+    //! Lets each candidate take the place of its key's row if its sequence value is greater.
+    void KeepGreater();
 
-    duckdb::ClientContext &context;
-    const JoinSource &source;
+    const ProbeSource &source;
     const TableVersion &version;
-    const RowLayout &layout;
-    std::optional<TableReader> reader;
-    uint64_t now = 0;
+    const TableShape &shape;
 
     duckdb::Vector hashes{duckdb::LogicalType::HASH};
+    //! These are by key.
     std::vector<RowAddress> addresses;
     std::vector<RowPointer> rows;
-    //! The keys whose address is still to be checked.
+    std::vector<std::string> sequence_values;
+
+    //! At most a vector of rows that are still to be checked, with the key that each is for.
     std::vector<duckdb::sel_t> candidates;
+    std::vector<RowAddress> candidate_addresses;
     std::vector<RowPointer> candidate_rows;
     duckdb::DataChunk stored_keys;
-
-    //! By place in the version. Null unless the file is pinned.
-    std::vector<RowPointer> first_rows;
-    std::vector<std::pair<uint32_t, std::shared_ptr<const RowFile>>> pinned;
-    std::vector<bool> found_no_room;
-
-    //! The positions to fetch, by place.
-    std::map<uint32_t, std::vector<uint32_t>> missed;
-    std::vector<RowFile> excerpts;
-    std::unordered_map<uint64_t, RowPointer> fetched;
 };
+
+//! The error of a join for which the index cannot tell which row of a key is the newest.
+[[noreturn]] void RefuseLostOrder(const LookupIndexDefinition &index);
 
 } // namespace stoker

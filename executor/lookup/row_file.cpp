@@ -1,43 +1,46 @@
 #include "executor/lookup/row_file.hpp"
 
+#include "executor/storage/sealed_file.hpp"
+
 #include <algorithm>
 
 namespace stoker {
-namespace {
 
-constexpr size_t MIN_OVERFLOW_BYTES = 16 << 10;
+bool RowFile::IsSound(RowPointer row, const RowLayout &layout) const {
+    return is_verified || layout.IsSound(row, [this](const uint8_t *first, size_t size_bytes) {
+        return region.File()->Verify(first - FirstRow(), size_bytes);
+    });
+}
 
-} // namespace
+RowWriter::RowWriter(std::unique_ptr<Draft> draft, size_t row_count, const RowLayout &layout)
+    : draft(std::move(draft)), row_count(row_count), layout(layout) {}
 
-RowFile::RowFile(size_t row_count, const RowLayout &layout, const MakeRegion &make_region)
-    : row_count(row_count), regions{make_region(row_count * layout.Width())} {}
-
-void RowFile::Append(duckdb::DataChunk &chunk, const RowLayout &layout, const MakeRegion &make_region) {
+void RowWriter::Append(duckdb::DataChunk &chunk) {
     if (chunk.size() > row_count - appended) {
         throw duckdb::IOException("a data file has more rows than when its keys were read");
     }
-    layout.Write(chunk, regions.front().As<uint8_t>() + appended * layout.Width(),
-                 [&](size_t size_bytes) { return AllocateOverflow(size_bytes, make_region); });
+    const auto rows_bytes = row_count * layout.Width();
+    const auto needed = overflow_bytes + layout.OverflowBytes(chunk);
+    if (needed > overflow_capacity) {
+        // Room for the rest at the rate so far wastes little of a hard limit, and doubling bounds a wrong guess.
+        const auto rows_so_far = appended + chunk.size();
+        const auto rest = (needed / rows_so_far + 1) * (row_count - rows_so_far);
+        overflow_capacity = needed + std::min(rest + rest / 16, needed);
+        draft->Resize(rows_bytes + overflow_capacity);
+    }
+    layout.Write(chunk, draft->Bytes() + appended * layout.Width(), draft->Bytes() + rows_bytes + overflow_bytes);
     appended += chunk.size();
+    overflow_bytes = needed;
 }
 
-void RowFile::RequireFull() const {
+std::shared_ptr<const RowFile> RowWriter::Finish() && {
     if (appended < row_count) {
         throw duckdb::IOException("a data file has fewer rows than when its keys were read");
     }
-}
-
-uint8_t *RowFile::AllocateOverflow(size_t size_bytes, const MakeRegion &make_region) {
-    if (size_bytes > free_overflow.size()) {
-        // Growing by a quarter wastes little of a hard limit, and starting from the rows' size needs few mappings.
-        const auto grown = std::max({size_bytes, SizeBytes() / 4, MIN_OVERFLOW_BYTES});
-        const auto &region = regions.emplace_back(make_region(grown));
-        free_overflow = {region.As<uint8_t>(), region.Size()};
-        overflow_bytes += region.Size();
+    if (overflow_bytes < overflow_capacity) {
+        draft->Resize(row_count * layout.Width() + overflow_bytes);
     }
-    auto *bytes = free_overflow.data();
-    free_overflow = free_overflow.subspan(size_bytes);
-    return bytes;
+    return std::make_shared<const RowFile>(draft->Finish(), true);
 }
 
 } // namespace stoker

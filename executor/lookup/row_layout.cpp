@@ -1,6 +1,7 @@
 #include "executor/lookup/row_layout.hpp"
 
 #include <cstring>
+#include <unordered_map>
 
 namespace stoker {
 namespace {
@@ -13,13 +14,26 @@ using duckdb::string_t;
 using duckdb::Vector;
 using Slot = RowLayout::Slot;
 
+//! Below this, copying a value again costs less than finding its first copy.
+constexpr size_t MIN_SHARED_BYTES = 256;
+
 struct StoredList {
-    const uint8_t *elements;
+    //! From this struct to the elements.
+    uint64_t distance;
     uint64_t length;
 };
 
+//! A string_t that is not inlined, with a distance in place of its pointer.
+struct StoredText {
+    uint32_t length;
+    uint32_t prefix;
+    uint64_t distance;
+};
+
+static_assert(sizeof(StoredText) == sizeof(string_t));
+
 Slot PlaceSlot(const duckdb::LogicalType &type, size_t offset) {
-    Slot slot{.offset = offset, .width = 1};
+    Slot slot{.offset = offset, .width = 1, .type = type.InternalType()};
     switch (type.InternalType()) {
     case PhysicalType::STRUCT:
         for (const auto &[name, field] : duckdb::StructType::GetChildTypes(type)) {
@@ -55,9 +69,34 @@ void WithFixedSize(const Slot &slot, Visit visit) {
     }
 }
 
+size_t OverflowBytesOf(const Slot &slot, Vector &vector, idx_t first, idx_t count) {
+    size_t size_bytes = 0;
+    const auto &validity = FlatVector::Validity(vector);
+    if (slot.type == PhysicalType::STRUCT) {
+        for (size_t i = 0; i < slot.children.size(); i++) {
+            size_bytes += OverflowBytesOf(slot.children[i], *duckdb::StructVector::GetEntries(vector)[i], first, count);
+        }
+    } else if (slot.type == PhysicalType::LIST) {
+        const auto &element = slot.children.front();
+        const auto *lists = FlatVector::GetData<duckdb::list_entry_t>(vector);
+        for (idx_t i = first; i < first + count; i++) {
+            if (validity.RowIsValid(i)) {
+                size_bytes += lists[i].length * element.width +
+                              OverflowBytesOf(element, ListVector::GetEntry(vector), lists[i].offset, lists[i].length);
+            }
+        }
+    } else if (slot.type == PhysicalType::VARCHAR) {
+        const auto *texts = FlatVector::GetData<string_t>(vector);
+        for (idx_t i = first; i < first + count; i++) {
+            size_bytes += validity.RowIsValid(i) && !texts[i].IsInlined() ? texts[i].GetSize() : 0;
+        }
+    }
+    return size_bytes;
+}
+
 //! Writes `count` values of a flat vector, from `first` on, to rows that are `stride` apart.
 void WriteValues(const Slot &slot, Vector &vector, idx_t first, idx_t count, uint8_t *rows, size_t stride,
-                 const RowLayout::Allocate &allocate) {
+                 uint8_t *&overflow) {
     const auto &validity = FlatVector::Validity(vector);
     const auto for_each_valid = [&](auto write) {
         auto *target = rows + slot.offset;
@@ -73,26 +112,26 @@ void WriteValues(const Slot &slot, Vector &vector, idx_t first, idx_t count, uin
         for_each_valid([](idx_t, uint8_t *) {});
         for (size_t i = 0; i < slot.children.size(); i++) {
             WriteValues(slot.children[i], *duckdb::StructVector::GetEntries(vector)[i], first, count, rows, stride,
-                        allocate);
+                        overflow);
         }
         return;
     case PhysicalType::LIST:
         return for_each_valid([&](idx_t i, uint8_t *target) {
             const auto list = FlatVector::GetData<duckdb::list_entry_t>(vector)[i];
             const auto &element = slot.children.front();
-            auto *elements = allocate(list.length * element.width);
+            auto *elements = std::exchange(overflow, overflow + list.length * element.width);
             WriteValues(element, ListVector::GetEntry(vector), list.offset, list.length, elements, element.width,
-                        allocate);
-            duckdb::Store(StoredList{elements, list.length}, target);
+                        overflow);
+            duckdb::Store(StoredList{static_cast<uint64_t>(elements - target), list.length}, target);
         });
     case PhysicalType::VARCHAR:
         return for_each_valid([&, texts = FlatVector::GetData<string_t>(vector)](idx_t i, uint8_t *target) {
-            auto text = texts[i];
-            if (!text.IsInlined()) {
-                text.SetPointer(
-                    static_cast<char *>(std::memcpy(allocate(text.GetSize()), text.GetData(), text.GetSize())));
+            duckdb::Store(texts[i], target);
+            if (!texts[i].IsInlined()) {
+                duckdb::Store(static_cast<uint64_t>(overflow - target), target + offsetof(StoredText, distance));
+                overflow =
+                    std::copy_n(reinterpret_cast<const uint8_t *>(texts[i].GetData()), texts[i].GetSize(), overflow);
             }
-            duckdb::Store(text, target);
         });
     default:
         WithFixedSize(slot, [&]<class Bytes>(Bytes) {
@@ -114,21 +153,66 @@ void FlattenDeeply(Vector &vector, idx_t count) {
     }
 }
 
+//! The row itself has been verified.
+bool IsOverflowSound(const Slot &slot, RowPointer row, const RowLayout::Verify &verify) {
+    const auto *value = row + slot.offset + 1;
+    if (slot.type == PhysicalType::VARCHAR) {
+        const auto text = duckdb::Load<StoredText>(value);
+        return text.length <= string_t::INLINE_LENGTH || verify(value + text.distance, text.length);
+    }
+    if (slot.type == PhysicalType::LIST) {
+        const auto list = duckdb::Load<StoredList>(value);
+        const auto &element = slot.children.front();
+        bool is_sound = verify(value + list.distance, list.length * element.width);
+        for (uint64_t i = 0; is_sound && i < list.length; i++) {
+            is_sound = IsOverflowSound(element, value + list.distance + i * element.width, verify);
+        }
+        return is_sound;
+    }
+    return std::ranges::all_of(slot.children, [&](const Slot &field) { return IsOverflowSound(field, row, verify); });
+}
+
 void ReadValues(const Slot &slot, std::span<const RowPointer> rows, Vector &result);
 
 void ReadLists(const Slot &slot, std::span<const RowPointer> rows, Vector &result) {
     const auto &element = slot.children.front();
     std::vector<RowPointer> elements;
+    std::unordered_map<RowPointer, size_t> first_copies;
+    auto *target = FlatVector::GetData<duckdb::list_entry_t>(result);
     for (size_t i = 0; i < rows.size(); i++) {
-        const auto list = duckdb::Load<StoredList>(rows[i] + slot.offset + 1);
-        FlatVector::GetData<duckdb::list_entry_t>(result)[i] = {elements.size(), list.length};
+        const auto *value = rows[i] + slot.offset + 1;
+        const auto list = duckdb::Load<StoredList>(value);
+        if (list.length * element.width >= MIN_SHARED_BYTES) {
+            if (const auto [copy, is_first] = first_copies.try_emplace(value, i); !is_first) {
+                target[i] = target[copy->second];
+                continue;
+            }
+        }
+        target[i] = {elements.size(), list.length};
         for (uint64_t j = 0; j < list.length; j++) {
-            elements.push_back(list.elements + j * element.width);
+            elements.push_back(value + list.distance + j * element.width);
         }
     }
     ListVector::Reserve(result, elements.size());
     ReadValues(element, elements, ListVector::GetEntry(result));
     ListVector::SetListSize(result, elements.size());
+}
+
+void ReadTexts(const Slot &slot, std::span<const RowPointer> rows, Vector &result) {
+    std::unordered_map<RowPointer, size_t> first_copies;
+    auto *target = FlatVector::GetData<string_t>(result);
+    for (size_t i = 0; i < rows.size(); i++) {
+        const auto *value = rows[i] + slot.offset + 1;
+        target[i] = duckdb::Load<string_t>(value);
+        if (target[i].IsInlined()) {
+            continue;
+        }
+        const auto text = duckdb::Load<StoredText>(value);
+        const auto first = text.length >= MIN_SHARED_BYTES ? first_copies.try_emplace(value, i).first->second : i;
+        target[i] = first != i ? target[first]
+                               : duckdb::StringVector::AddStringOrBlob(
+                                     result, {reinterpret_cast<const char *>(value + text.distance), text.length});
+    }
 }
 
 //! Built a word at a time, since a branch on each row's NULL would be unpredictable in a left join.
@@ -159,14 +243,9 @@ void ReadValues(const Slot &slot, std::span<const RowPointer> rows, Vector &resu
     case PhysicalType::LIST:
         ReadLists(slot, rows, result);
         break;
-    case PhysicalType::VARCHAR: {
-        auto *target = FlatVector::GetData<string_t>(result);
-        for (const auto *row : rows) {
-            const auto text = duckdb::Load<string_t>(row + offset);
-            *target++ = text.IsInlined() ? text : duckdb::StringVector::AddStringOrBlob(result, text);
-        }
+    case PhysicalType::VARCHAR:
+        ReadTexts(slot, rows, result);
         break;
-    }
     default:
         WithFixedSize(slot, [&]<class Bytes>(Bytes) {
             auto *target = FlatVector::GetData(result);
@@ -188,11 +267,23 @@ RowLayout::RowLayout(const duckdb::vector<duckdb::LogicalType> &types) {
     null_row.resize(row.width);
 }
 
-void RowLayout::Write(duckdb::DataChunk &chunk, uint8_t *rows, const Allocate &allocate) const {
+size_t RowLayout::OverflowBytes(duckdb::DataChunk &chunk) const {
+    size_t size_bytes = 0;
     for (size_t column = 0; column < row.children.size(); column++) {
         FlattenDeeply(chunk.data[column], chunk.size());
-        WriteValues(row.children[column], chunk.data[column], 0, chunk.size(), rows, row.width, allocate);
+        size_bytes += OverflowBytesOf(row.children[column], chunk.data[column], 0, chunk.size());
     }
+    return size_bytes;
+}
+
+void RowLayout::Write(duckdb::DataChunk &chunk, uint8_t *rows, uint8_t *overflow) const {
+    for (size_t column = 0; column < row.children.size(); column++) {
+        WriteValues(row.children[column], chunk.data[column], 0, chunk.size(), rows, row.width, overflow);
+    }
+}
+
+bool RowLayout::IsSound(RowPointer stored, const Verify &verify) const {
+    return verify(stored, row.width) && IsOverflowSound(row, stored, verify);
 }
 
 void RowLayout::Read(std::span<const RowPointer> rows, size_t column, Vector &result) const {

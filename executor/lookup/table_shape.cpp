@@ -2,31 +2,41 @@
 
 #include "catalog/lookup/lookup_index_definition.hpp"
 #include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
-#include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
 namespace stoker {
-namespace {
 
-void DescribeFields(const duckdb::vector<duckdb::MultiFileColumnDefinition> &columns,
-                    std::vector<std::string> &fields) {
-    for (const auto &column : columns) {
-        fields.push_back(fmt::format("{} {} {}", column.identifier.ToString(), column.type.ToString(),
-                                     column.default_expression ? column.default_expression->ToString() : ""));
-        DescribeFields(column.children, fields);
+IndexColumns::IndexColumns(const duckdb::TableCatalogEntry &table, const LookupIndexDefinition &index)
+    : picks_rows(index.name.empty()) {
+    if (picks_rows && table.ColumnExists("rowid")) {
+        throw SqlError("{} has a column named rowid, which hides the row id that orders a key's rows. Rename it",
+                       index.table.Display());
+    }
+    const auto find = [&](const std::string &name, std::string_view role) {
+        const bool exists = table.ColumnExists(name);
+        if (!exists || table.GetColumn(name).Type().IsNested()) {
+            throw SqlError("the {0} \"{1}\" of {2} {3}. Run CREATE OR REPLACE LOOKUP INDEX {4}ON {2} (key, ...)", role,
+                           name, index.table.Display(), exists ? "now has a nested type" : "is gone",
+                           picks_rows ? "" : QuoteNameIfNeeded(index.name) + " ");
+        }
+        return table.GetColumn(name).Logical().index;
+    };
+    for (const auto &name : index.key_columns) {
+        key.push_back(find(name, "key column"));
+    }
+    if (index.sequence_field) {
+        sequence = find(*index.sequence_field, "sequence.field");
     }
 }
 
-} // namespace
-
-TableShape::TableShape(const duckdb::MultiFileBindData &scan, duckdb::vector<duckdb::column_t> key)
-    : types(scan.types), key(std::move(key)), layout(types) {
-    DescribeFields(scan.reader_bind.schema, fields);
-}
+TableShape::TableShape(StoredColumns stored, IndexColumns columns)
+    : IndexColumns(std::move(columns)), StoredColumns(std::move(stored)), layout(types) {}
 
 duckdb::vector<duckdb::column_t> TableShape::AllColumns() const {
     duckdb::vector<duckdb::column_t> columns(types.size());
@@ -34,22 +44,16 @@ duckdb::vector<duckdb::column_t> TableShape::AllColumns() const {
     return columns;
 }
 
-duckdb::vector<duckdb::column_t> FindKeyColumns(const duckdb::TableCatalogEntry &table,
-                                                const LookupIndexDefinition &index) {
-    if (table.ColumnExists("rowid")) {
-        throw SqlError("{} has a column named rowid, which hides the row id that orders a key's rows. Rename it",
-                       index.table.Display());
+duckdb::vector<duckdb::LogicalType> TableShape::KeyTypes() const {
+    duckdb::vector<duckdb::LogicalType> key_types;
+    for (const auto column : key) {
+        key_types.push_back(types[column]);
     }
-    duckdb::vector<duckdb::column_t> key;
-    for (const auto &name : index.key_columns) {
-        const bool exists = table.ColumnExists(name);
-        if (!exists || table.GetColumn(name).Type().IsNested()) {
-            throw SqlError("the key column \"{0}\" of {1} {2}. Run CREATE OR REPLACE LOOKUP INDEX ON {1} (key, ...)",
-                           name, index.table.Display(), exists ? "now has a nested type" : "is gone");
-        }
-        key.push_back(table.GetColumn(name).Logical().index);
-    }
-    return key;
+    return key_types;
+}
+
+std::string TableShape::DescribeKey() const {
+    return fmt::format("columns {}, row ids {}, sequence {}", fmt::join(key, " "), picks_rows, sequence.has_value());
 }
 
 void HashKeys(duckdb::DataChunk &keys, size_t width, duckdb::Vector &hashes) {

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "executor/lookup/row_layout.hpp"
+#include "executor/source/table_scan.hpp"
 
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace duckdb {
-struct MultiFileBindData;
 class TableCatalogEntry;
 } // namespace duckdb
 
@@ -14,25 +14,31 @@ namespace stoker {
 
 struct LookupIndexDefinition;
 
-//! All that decides what a data file's keys and rows are. Renaming a column leaves it the same.
-struct TableShape {
-    //! `scan` is the bound scan of the table, and `key` comes from FindKeyColumns.
-    TableShape(const duckdb::MultiFileBindData &scan, duckdb::vector<duckdb::column_t> key);
+//! The places of an index's columns in its table.
+struct IndexColumns {
+    //! Throws SqlError if the table, as it now is, cannot have this index.
+    IndexColumns(const duckdb::TableCatalogEntry &table, const LookupIndexDefinition &index);
+    bool operator==(const IndexColumns &) const = default;
 
-    bool operator==(const TableShape &other) const { return fields == other.fields && key == other.key; }
-
-    [[nodiscard]] duckdb::vector<duckdb::column_t> AllColumns() const;
-
-    duckdb::vector<duckdb::LogicalType> types;
     duckdb::vector<duckdb::column_t> key;
-    RowLayout layout;
-    //! Each field's id, type and value in files that lack it.
-    std::vector<std::string> fields;
+    std::optional<duckdb::column_t> sequence;
+    //! Whether it picks one of a key's rows, for which it needs their ids.
+    bool picks_rows = false;
 };
 
-//! The places of the key's columns. Throws SqlError if the table, as it now is, cannot have this index.
-duckdb::vector<duckdb::column_t> FindKeyColumns(const duckdb::TableCatalogEntry &table,
-                                                const LookupIndexDefinition &index);
+//! All that decides what a data file's keys and rows are. Renaming a column leaves it the same.
+struct TableShape : IndexColumns, StoredColumns {
+    TableShape(StoredColumns stored, IndexColumns columns);
+
+    bool operator==(const TableShape &other) const { return fields == other.fields && IndexColumns::operator==(other); }
+
+    [[nodiscard]] duckdb::vector<duckdb::column_t> AllColumns() const;
+    [[nodiscard]] duckdb::vector<duckdb::LogicalType> KeyTypes() const;
+    //! Differs between two indexes on the same fields whose stored keys do.
+    [[nodiscard]] std::string DescribeKey() const;
+
+    RowLayout layout;
+};
 
 //! Sets `hashes`, and flattens it, from the first `width` columns of `keys`.
 void HashKeys(duckdb::DataChunk &keys, size_t width, duckdb::Vector &hashes);

@@ -1,13 +1,13 @@
 #include "executor/source/table_reader.hpp"
 
+#include "executor/host/compat/lake_files.hpp"
+
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_function.hpp>
 #include <duckdb/execution/execution_context.hpp>
 #include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/planner/filter/constant_filter.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
-
-#include <algorithm>
 
 namespace stoker {
 namespace {
@@ -16,68 +16,6 @@ using duckdb::ClientContext;
 using duckdb::idx_t;
 using duckdb::MultiFileReader;
 using duckdb::Value;
-
-Value OptionOf(const duckdb::OpenFileInfo &file, const std::string &name) {
-    const auto &options = file.extended_info->options;
-    const auto found = options.find(name);
-    return found == options.end() ? Value() : found->second;
-}
-
-//! Opens files and maps their columns as DuckLake does, but applies no deletes and needs no place in its list.
-class AllRowsReader final : public MultiFileReader {
-public:
-    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files, bool &is_renumbered)
-        : lake_reader(lake_reader), lake_files(lake_files), is_renumbered(is_renumbered) {}
-
-    using MultiFileReader::CreateMapping;
-    using MultiFileReader::CreateReader;
-
-    duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(ClientContext &context,
-                                                            duckdb::GlobalTableFunctionState &state,
-                                                            const duckdb::OpenFileInfo &file, idx_t place,
-                                                            const duckdb::MultiFileBindData &bind_data) override {
-        return lake_reader.CreateReader(context, state, file, place, bind_data);
-    }
-
-    duckdb::ReaderInitializeType CreateMapping(ClientContext &context, duckdb::MultiFileReaderData &reader_data,
-                                               const duckdb::vector<duckdb::MultiFileColumnDefinition> &columns,
-                                               const duckdb::vector<duckdb::ColumnIndex> &column_ids,
-                                               duckdb::optional_ptr<duckdb::TableFilterSet> filters,
-                                               duckdb::MultiFileList &,
-                                               const duckdb::MultiFileReaderBindData &bind_data,
-                                               const duckdb::virtual_column_map_t &virtual_columns) override {
-        const auto has_field = [&](int32_t id) {
-            return std::ranges::any_of(reader_data.reader->columns, [&](const auto &column) {
-                return column.identifier.type() == duckdb::LogicalType::INTEGER && !column.identifier.IsNull() &&
-                       duckdb::IntegerValue::Get(column.identifier) == id;
-            });
-        };
-        is_renumbered = has_field(LAST_UPDATED_SEQUENCE_NUMBER_ID) && !has_field(ROW_ID_FIELD_ID);
-        return lake_reader.CreateMapping(context, reader_data, columns, column_ids, filters, lake_files, bind_data,
-                                         virtual_columns);
-    }
-
-private:
-    MultiFileReader &lake_reader;
-    duckdb::MultiFileList &lake_files;
-    bool &is_renumbered;
-};
-
-//! Stands in for a data file, so that DuckLake hands over its deletes without the file being opened.
-class UnopenedFile final : public duckdb::BaseFileReader {
-public:
-    using BaseFileReader::BaseFileReader;
-
-    bool TryInitializeScan(ClientContext &, duckdb::GlobalTableFunctionState &,
-                           duckdb::LocalTableFunctionState &) override {
-        return false;
-    }
-    duckdb::AsyncResult Scan(ClientContext &, duckdb::GlobalTableFunctionState &, duckdb::LocalTableFunctionState &,
-                             duckdb::DataChunk &) override {
-        return duckdb::SourceResultType::FINISHED;
-    }
-    std::string GetReaderType() const override { return "unopened file"; }
-};
 
 duckdb::TableFunction BindScan(ClientContext &context, duckdb::TableCatalogEntry &table,
                                std::optional<int64_t> snapshot, duckdb::unique_ptr<duckdb::FunctionData> &bind_data) {
@@ -90,31 +28,31 @@ duckdb::TableFunction BindScan(ClientContext &context, duckdb::TableCatalogEntry
 } // namespace
 
 bool ListedFile::IsInlined() const {
-    return !OptionOf(info, "inlined_data").IsNull();
+    return !LakeFileOption(info, "inlined_data").IsNull();
 }
 
 uint64_t ListedFile::SizeBytes() const {
-    return IsInlined() ? 0 : OptionOf(info, "file_size").GetValue<uint64_t>();
+    return IsInlined() ? 0 : LakeFileOption(info, "file_size").GetValue<uint64_t>();
 }
 
 std::string ListedFile::Identity() const {
     // A file that was added from outside can be added again, or rewritten in between.
     auto identity = info.path;
     for (const auto *name : {"file_size", "row_id_start", "snapshot_id", "mapping_id"}) {
-        identity += '\0' + OptionOf(info, name).ToString();
+        identity += '\0' + LakeFileOption(info, name).ToString();
     }
     return identity;
 }
 
 TableReader::TableReader(ClientContext &context, duckdb::TableCatalogEntry &table, std::optional<int64_t> snapshot)
-    : check_stop([&context] {
+    : table(table), check_stop([&context] {
           if (context.IsInterrupted()) {
               throw duckdb::InterruptException();
           }
       }),
       context(context), function(BindScan(context, table, snapshot, bind_data)), lake_files(BindData().file_list),
       lake_reader(std::move(BindData().multi_file_reader)) {
-    BindData().multi_file_reader = duckdb::make_uniq<AllRowsReader>(*lake_reader, *lake_files, is_renumbered);
+    BindData().multi_file_reader = MakeAllRowsReader(*lake_reader, *lake_files, is_renumbered);
 }
 
 duckdb::MultiFileBindData &TableReader::BindData() {
@@ -131,18 +69,14 @@ std::vector<ListedFile> TableReader::ListFiles() {
 
 void TableReader::VisitDeleted(size_t place, uint32_t row_count, const std::function<void(uint32_t)> &visit) {
     check_stop();
-    const auto file = duckdb::make_shared_ptr<UnopenedFile>(duckdb::OpenFileInfo());
-    file->file_list_idx = place;
-    duckdb::MultiFileReaderData reader_data(duckdb::shared_ptr<duckdb::BaseFileReader>{file});
-    duckdb::MultiFileGlobalState state(*lake_files);
-    lake_reader->InitializeReader(reader_data, BindData(), {}, {}, nullptr, context, state);
-    if (!file->deletion_filter) {
+    const auto deletes = DeletesOfLakeFile(context, BindData(), *lake_reader, *lake_files, place);
+    if (!deletes) {
         return;
     }
     for (idx_t first = 0; first < row_count; first += STANDARD_VECTOR_SIZE) {
         const auto count = std::min<idx_t>(STANDARD_VECTOR_SIZE, row_count - first);
         duckdb::SelectionVector live;
-        const auto live_count = file->deletion_filter->Filter(static_cast<duckdb::row_t>(first), count, live);
+        const auto live_count = deletes->Filter(static_cast<duckdb::row_t>(first), count, live);
         for (idx_t i = 0, next_live = 0; i < count && live_count < count; i++) {
             if (next_live < live_count && live.get_index(next_live) == i) {
                 next_live++;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "executor/source/table_scan.hpp"
+
 #include <duckdb/common/multi_file/multi_file_reader.hpp>
 
 #include <functional>
@@ -37,6 +39,7 @@ public:
     TableReader(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, std::optional<int64_t> snapshot = {});
 
     duckdb::MultiFileBindData &BindData();
+    [[nodiscard]] StoredColumns TableColumns() const { return ColumnsOfScan(*bind_data); }
     //! The table's files at the transaction's snapshot.
     std::vector<ListedFile> ListFiles();
     //! Gives the position of each deleted row of the file at `place` in that list, in order.
@@ -49,6 +52,7 @@ public:
     //! Whether the file of the running or last Scan dates its rows but keeps no ids for them, as a merge leaves it.
     [[nodiscard]] bool IsRenumbered() const { return is_renumbered; }
 
+    duckdb::TableCatalogEntry &table;
     //! Throws once the query is interrupted.
     const std::function<void()> check_stop;
 

@@ -6,6 +6,7 @@ namespace stoker::ast {
 
 struct CreateLookupIndex {
     CreateMode mode = CreateMode::PLAIN;
+    std::optional<Name> name;
     QualifiedName table;
     std::vector<Name> key;
     std::vector<Option> options;
@@ -28,11 +29,14 @@ struct CreateKeyedTable {
 
 struct DropLookupIndex {
     bool if_exists = false;
+    std::optional<Name> name;
     QualifiedName table;
     bool operator==(const DropLookupIndex &) const = default;
 };
 
 struct WaitLookupIndex {
+    //! Without one, it waits for all of the table's indexes.
+    std::optional<Name> name;
     QualifiedName table;
     bool operator==(const WaitLookupIndex &) const = default;
 };

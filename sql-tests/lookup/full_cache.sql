@@ -10,7 +10,8 @@ SELECT count(*) FROM range(1000) JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() 
 FROM status;
 
 -- As a hint, it does so for the files that its join sees.
-CREATE OR REPLACE LOOKUP INDEX ON lake.dim (id);
+DROP LOOKUP INDEX ON lake.dim;
+CREATE LOOKUP INDEX ON lake.dim (id);
 FROM status;
 SELECT count(*) FROM range(-5, 0)
     JOIN lake.dim /*+ OPTIONS('lookup.cache' = 'FULL') */ FOR SYSTEM_TIME AS OF proctime() ON range = id;

@@ -201,6 +201,21 @@ def test_it_is_ready_once_backfill_has_ended(port, make_lake, s3, start_node):
         assert request(port, "/ready") == (200, "ready\n")
 
 
+def test_it_is_ready_once_its_full_lookup_indexes_are_loaded(port, make_lake, s3, start_node):
+    setup = [f"SET stoker_http_address = '{port}'", "CREATE TABLE lake.sales AS SELECT range AS id FROM range(9)"]
+    node = start_node(":memory:", make_lake().attach_sql(), *setup)
+    create = "CREATE LOOKUP INDEX {} ON lake.sales (id) WITH ('lookup.cache' = {})"
+    with s3.stall(method="GET"):
+        node.rows(create.format("lazy", "'AUTO'"))
+        assert request(port, "/ready") == (200, "ready\n")
+        node.rows(create.format("", "'FULL'"))
+        assert request(port, "/ready") == (503, "not ready: a lookup index is still being loaded\n")
+    node.rows("SYSTEM WAIT LOOKUP INDEX ON lake.sales")
+    assert request(port, "/ready") == (200, "ready\n")
+    series = [name for name in samples(port) if name.startswith("stoker_lookup_failing")]
+    assert [re.findall(r'index="(\w+)"', name) for name in series] == [[], ["lazy"]]
+
+
 def test_an_outage_of_the_store_shows_without_its_password(port, postgres, make_lake, start_node):
     share = f"ATTACH '{postgres.create_database()}' AS shared (TYPE postgres); SET stoker_store = 'shared'"
     setup = [make_lake("postgres").attach_sql(), "CREATE TABLE lake.sales AS FROM range(9)", share]

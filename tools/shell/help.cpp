@@ -57,7 +57,9 @@ CREATE TABLE lake.customers (id BIGINT, name VARCHAR, PRIMARY KEY (id) NOT ENFOR
 SELECT o.amount, c.name FROM lake.orders o
     LEFT JOIN lake.customers FOR SYSTEM_TIME AS OF proctime() AS c ON o.customer_id = c.id;
 CREATE LOOKUP INDEX ON lake.orders (id) WITH ('lookup.cache' = 'FULL');
+CREATE LOOKUP INDEX by_customer ON lake.orders (customer_id);
 SYSTEM WAIT LOOKUP INDEX ON lake.orders;
+FROM lake.orders WHERE customer_id = 7;
 SHOW LOOKUP INDEXES;
 DROP LOOKUP INDEX ON lake.orders;
 )"};

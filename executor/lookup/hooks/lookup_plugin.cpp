@@ -1,10 +1,12 @@
 #include "executor/lookup/hooks/lookup_plugin.hpp"
 
 #include "common/sql_error.hpp"
+#include "executor/host/planner_passes.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/lookup/planner/join_rewrite.hpp"
 #include "executor/lookup/planner/logical_lookup_join.hpp"
 #include "executor/lookup/planner/lookup_table.hpp"
+#include "executor/lookup/planner/scan_rewrite.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/system_table.hpp"
 #include "executor/runtime/runtime.hpp"
@@ -17,7 +19,6 @@ namespace stoker {
 namespace {
 
 using duckdb::LogicalType;
-using duckdb::Value;
 
 std::shared_ptr<LookupService> LookupsOf(duckdb::ClientContext &context) {
     const auto runtime = RuntimeOf(context);
@@ -49,56 +50,61 @@ void RegisterJoin(duckdb::ExtensionLoader &loader) {
     };
     loader.RegisterFunction(std::move(table));
 
-    duckdb::OptimizerExtension optimizer;
-    optimizer.pre_optimize_function = [](duckdb::OptimizerExtensionInput &input,
-                                         duckdb::unique_ptr<duckdb::LogicalOperator> &plan) {
+    auto &database = loader.GetDatabaseInstance();
+    RegisterPass(database, PreOptimizePass::REWRITE_LOOKUP_JOINS, [](auto &input, auto &plan) {
         ReportingMistakes([&] { RewriteLookupPlan(input, plan, [&] { return LookupsOf(input.context); }); });
-    };
-    optimizer.optimize_function = SkipUnusedLookupColumns;
-    auto &config = loader.GetDatabaseInstance().config;
-    duckdb::OptimizerExtension::Register(config, optimizer);
-    duckdb::OperatorExtension::Register(config, LogicalLookupJoin::Reader());
+    });
+    RegisterPass(database, OptimizePass::SKIP_UNUSED_LOOKUP_COLUMNS, SkipUnusedLookupColumns);
+    duckdb::OperatorExtension::Register(database.config, LogicalLookupJoin::Reader());
 }
 
-SystemRows ReadLookupIndexes(const SystemScan &scan) {
-    SystemRows rows;
-    for (const auto &status : scan.runtime.Lookups().Status()) {
-        const auto &index = status.definition;
-        rows.push_back({index.table.database, index.table.schema, index.table.name, index.KeySql(),
-                        std::string(ToString(index.options.cache)), Value::BOOLEAN(index.options.async),
-                        IntegerOrNull(status.snapshot), MillisecondsOrNull(status.lag)});
-        for (const auto count : {status.disk_bytes, status.memory_bytes, status.data_files, status.cached_files,
-                                 status.probes, status.hits, status.blocking_builds, status.background_builds}) {
-            rows.back().push_back(Value::UBIGINT(count));
-        }
-        rows.back().push_back(TextOrNull(status.error));
-    }
-    return rows;
+void RegisterPlainLookups(duckdb::DatabaseInstance &database) {
+    const FindLookups find = [&database]() -> std::shared_ptr<LookupService> {
+        const auto runtime = FindRuntime(database);
+        return runtime ? std::shared_ptr<LookupService>(runtime, &runtime->Lookups()) : nullptr;
+    };
+    RegisterPass(database, PreOptimizePass::KEEP_KEY_SCANS_WHOLE,
+                 [find](auto &input, auto &plan) { KeepKeyScansWhole(input.context, *plan, find); });
+    RegisterPass(database, OptimizePass::USE_LOOKUP_INDEXES,
+                 [find](auto &input, auto &plan) { UseLookupIndexes(input.context, plan, find); });
+}
+
+void RegisterStatus(duckdb::ExtensionLoader &loader) {
+    using Row = LookupIndexStatus;
+    using Type = LogicalType;
+    const SystemTable<Row> indexes{
+        .name = "lookup_indexes",
+        .read = [](const SystemScan &scan) { return scan.runtime.Lookups().Status(); },
+        .columns = {{"database", Type::VARCHAR, [](const Row &row) { return row.definition.table.database; }},
+                    {"schema", Type::VARCHAR, [](const Row &row) { return row.definition.table.schema; }},
+                    {"table_name", Type::VARCHAR, [](const Row &row) { return row.definition.table.name; }},
+                    {"key", Type::VARCHAR, [](const Row &row) { return row.definition.KeySql(); }},
+                    {"mode", Type::VARCHAR, [](const Row &row) { return ToString(row.definition.options.cache); }},
+                    {"async", Type::BOOLEAN, [](const Row &row) { return row.definition.options.async; }},
+                    {"snapshot", Type::BIGINT, &Row::snapshot},
+                    {"lag_ms", Type::BIGINT, &Row::lag},
+                    {"disk_bytes", Type::BIGINT, &Row::disk_bytes},
+                    {"memory_bytes", Type::BIGINT, &Row::memory_bytes},
+                    {"data_files", Type::BIGINT, &Row::data_files},
+                    {"cached_files", Type::BIGINT, &Row::cached_files},
+                    {"probes", Type::BIGINT, &Row::probes},
+                    {"hits", Type::BIGINT, &Row::hits},
+                    {"blocking_builds", Type::BIGINT, &Row::blocking_builds},
+                    {"background_builds", Type::BIGINT, &Row::background_builds},
+                    {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.error); }},
+                    {"name", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.definition.name); }},
+                    {"sequence_field", Type::VARCHAR, [](const Row &row) { return row.definition.sequence_field; }},
+                    {"compute_group", Type::VARCHAR, [](const Row &row) { return row.definition.compute_group; }},
+                    {"fallback_scans", Type::BIGINT, &Row::fallback_scans}}};
+    RegisterSystemTable(loader, indexes);
 }
 
 } // namespace
 
 void RegisterLookup(duckdb::ExtensionLoader &loader) {
     RegisterJoin(loader);
-    RegisterSystemTable(loader, "lookup_indexes",
-                        {{"database", LogicalType::VARCHAR},
-                         {"schema", LogicalType::VARCHAR},
-                         {"table_name", LogicalType::VARCHAR},
-                         {"key", LogicalType::VARCHAR},
-                         {"mode", LogicalType::VARCHAR},
-                         {"async", LogicalType::BOOLEAN},
-                         {"snapshot", LogicalType::BIGINT},
-                         {"lag_ms", LogicalType::BIGINT},
-                         {"disk_bytes", LogicalType::BIGINT},
-                         {"memory_bytes", LogicalType::BIGINT},
-                         {"data_files", LogicalType::BIGINT},
-                         {"cached_files", LogicalType::BIGINT},
-                         {"probes", LogicalType::BIGINT},
-                         {"hits", LogicalType::BIGINT},
-                         {"blocking_builds", LogicalType::BIGINT},
-                         {"background_builds", LogicalType::BIGINT},
-                         {"error", LogicalType::VARCHAR}},
-                        ReadLookupIndexes);
+    RegisterPlainLookups(loader.GetDatabaseInstance());
+    RegisterStatus(loader);
 }
 
 } // namespace stoker

@@ -6,7 +6,7 @@ class ExtensionLoader;
 
 namespace stoker {
 
-//! Adds `proctime()`, the functions and optimizer hooks behind lookup joins, and `system.lookup_indexes`.
+//! Adds `proctime()`, the functions and optimizer hooks behind lookups, and `system.lookup_indexes`.
 void RegisterLookup(duckdb::ExtensionLoader &loader);
 
 } // namespace stoker

@@ -10,7 +10,17 @@ std::optional<Reservation> Budget::TryReserve(Resource resource, uint64_t amount
             return std::nullopt;
         }
     } while (!counter.compare_exchange_weak(before, before + amount));
-    return Reservation(nullptr, [keep_alive = used, &counter, amount](void *) { counter -= amount; });
+    return GivingBack(counter, amount);
+}
+
+Reservation Budget::Take(Resource resource, uint64_t amount) {
+    auto &counter = (*used)[static_cast<size_t>(resource)];
+    counter += amount;
+    return GivingBack(counter, amount);
+}
+
+Reservation Budget::GivingBack(std::atomic<uint64_t> &counter, uint64_t amount) const {
+    return {nullptr, [keep_alive = used, &counter, amount](void *) { counter -= amount; }};
 }
 
 uint64_t Budget::Used(Resource resource) const {

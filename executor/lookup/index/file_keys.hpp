@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
 
 namespace stoker {
 
@@ -17,10 +18,14 @@ struct FileKeys {
 
     //! Unique in this process, and greater for a file that was indexed later.
     uint64_t id = next_id++;
+    //! The same in each process, for the same rows. Empty for inlined rows, whose keys are never stored.
+    std::string name;
     uint32_t row_count = 0;
     int64_t first_row_id = 0;
     //! One for each row, or empty if they count up from the first.
     Region row_ids;
+    //! Their name on the shelf.
+    std::string row_ids_name;
 };
 
 } // namespace stoker

@@ -61,32 +61,48 @@ void KeyIndex::KeepNewer(RowAddress &best, RowAddress candidate) const {
     }
 }
 
+template <class Visit>
+void KeyIndex::ForEachCandidate(const KeyRun &run, std::span<const uint64_t> hashes, Visit visit) {
+    std::array<size_t, PROBES_AT_ONCE> passed{};
+    for (size_t begin = 0; begin < hashes.size(); begin += PROBES_AT_ONCE) {
+        const auto end = std::min(begin + PROBES_AT_ONCE, hashes.size());
+        for (auto i = begin; i < end; i++) {
+            run.Prefetch(hashes[i]);
+        }
+        size_t passed_count = 0;
+        for (auto i = begin; i < end; i++) {
+            passed[passed_count] = i;
+            passed_count += run.MayContain(hashes[i]) ? 1 : 0;
+        }
+        for (const auto i : std::span(passed).first(passed_count)) {
+            const auto bucket = run.Neighbours(hashes[i]);
+            __builtin_prefetch(&bucket.front());
+            __builtin_prefetch(&bucket.back());
+        }
+        std::ranges::for_each(std::span(passed).first(passed_count), visit);
+    }
+}
+
 void KeyIndex::Find(std::span<const uint64_t> hashes, std::span<RowAddress> found) const {
     std::ranges::fill(found, RowAddress{});
-    std::array<size_t, PROBES_AT_ONCE> passed{};
     for (const auto &live : runs) {
-        const auto &run = *live.run;
-        for (size_t begin = 0; begin < hashes.size(); begin += PROBES_AT_ONCE) {
-            const auto end = std::min(begin + PROBES_AT_ONCE, hashes.size());
-            for (auto i = begin; i < end; i++) {
-                run.Prefetch(hashes[i]);
-            }
-            size_t passed_count = 0;
-            for (auto i = begin; i < end; i++) {
-                passed[passed_count] = i;
-                passed_count += run.MayContain(hashes[i]) ? 1 : 0;
-            }
-            for (const auto i : std::span(passed).first(passed_count)) {
-                const auto bucket = run.Neighbours(hashes[i]);
-                __builtin_prefetch(&bucket.front());
-                __builtin_prefetch(&bucket.back());
-            }
-            for (const auto i : std::span(passed).first(passed_count)) {
-                KeepNewer(found[i], FirstLive(run.Neighbours(hashes[i]), hashes[i], live.places, files,
-                                              [](RowAddress) { return true; }));
-            }
-        }
+        ForEachCandidate(*live.run, hashes, [&](size_t i) {
+            KeepNewer(found[i], FirstLive(live.run->Neighbours(hashes[i]), hashes[i], live.places, files,
+                                          [](RowAddress) { return true; }));
+        });
     }
+}
+
+bool KeyIndex::FindAll(std::span<const uint64_t> hashes, std::vector<RowAddress> &found, size_t max_found) const {
+    for (const auto &live : runs) {
+        ForEachCandidate(*live.run, hashes, [&](size_t i) {
+            FirstLive(live.run->Neighbours(hashes[i]), hashes[i], live.places, files, [&](RowAddress address) {
+                found.push_back(address);
+                return found.size() > max_found;
+            });
+        });
+    }
+    return found.size() <= max_found;
 }
 
 RowAddress KeyIndex::FindOlder(uint64_t hash, RowAddress than) const {
@@ -183,6 +199,11 @@ uint64_t KeyIndex::SizeBytes() const {
         size_bytes += live.run->SizeBytes();
     }
     return size_bytes;
+}
+
+bool KeyIndex::IsUnchanged() const {
+    return std::ranges::all_of(runs, [](const LiveRun &live) { return live.run->IsUnchanged(); }) &&
+           std::ranges::all_of(files, [](const LiveFile &file) { return file.keys->row_ids.IsUnchanged(); });
 }
 
 } // namespace stoker

@@ -25,10 +25,10 @@ struct RowAddress {
     uint32_t file = NO_FILE;
     uint32_t row = 0;
 
-    bool operator==(const RowAddress &) const = default;
+    auto operator<=>(const RowAddress &) const = default;
 };
 
-//! Finds the newest live row for a key's hash, at one snapshot. Immutable; snapshots share their runs.
+//! Finds the live rows for a key's hash, at one snapshot. Immutable; snapshots share their runs.
 //! Hashes can collide, so the caller compares the row's key, and asks FindOlder if it differs.
 class KeyIndex {
 public:
@@ -42,6 +42,9 @@ public:
     void Find(std::span<const uint64_t> hashes, std::span<RowAddress> found) const;
     //! The next live row of that hash after `than`, or the first if `than` has no file.
     [[nodiscard]] RowAddress FindOlder(uint64_t hash, RowAddress than) const;
+    //! Appends every live row of those hashes, in no order. It gives up, and returns false, past `max_found` in all.
+    bool FindAll(std::span<const uint64_t> hashes, std::vector<RowAddress> &found, size_t max_found = SIZE_MAX) const;
+    [[nodiscard]] int64_t RowId(RowAddress address) const { return files[address.file].keys->RowId(address.row); }
 
     //! The same index in fewer runs, each several times the size of all that follow it, and none mostly dead.
     //! Nothing if it is so already. Throws NoRoom.
@@ -54,6 +57,8 @@ public:
     //! Those with a live file, largest first.
     [[nodiscard]] Runs LiveRuns() const;
     [[nodiscard]] uint64_t SizeBytes() const;
+    //! False once one of its files has been written to or removed. It must then not be searched.
+    [[nodiscard]] bool IsUnchanged() const;
 
 private:
     struct LiveRun {
@@ -63,7 +68,9 @@ private:
         uint64_t live_entries = 0;
     };
 
-    [[nodiscard]] int64_t RowId(RowAddress address) const { return files[address.file].keys->RowId(address.row); }
+    //! Calls `visit` with the place of each hash that the run may hold, once its entries are on their way from memory.
+    template <class Visit>
+    static void ForEachCandidate(const KeyRun &run, std::span<const uint64_t> hashes, Visit visit);
     void KeepNewer(RowAddress &best, RowAddress candidate) const;
     [[nodiscard]] size_t FirstToMerge() const;
 

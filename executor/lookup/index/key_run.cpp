@@ -32,8 +32,9 @@ uint64_t KeyRun::SizeFor(uint64_t entry_count) {
 // A counting sort, which needs no room but the run's own. Where the inputs are runs, it sweeps memory in order.
 KeyRun::KeyRun(std::span<const Input> inputs, std::span<const FileKeys *const> file_keys, uint64_t entry_count,
                const Space &space, const CheckStop &check_stop)
-    : region(space.Store(SizeFor(entry_count))), entries(region.As<KeyEntry>(), entry_count),
-      bucket_count(BucketCountFor(entry_count)), buckets(reinterpret_cast<Bucket *>(entries.data() + entry_count)) {
+    : name(UniqueName()) {
+    const auto draft = space.Begin(name, SizeFor(entry_count));
+    PointAt(draft->Bytes(), entry_count);
     for (const auto *file : file_keys) {
         files.push_back({.id = file->id});
     }
@@ -67,6 +68,22 @@ KeyRun::KeyRun(std::span<const Input> inputs, std::span<const FileKeys *const> f
             std::sort(entries.data() + buckets[i].first, entries.data() + buckets[i + 1].first, comes_first);
         }
     }
+    region = draft->Finish();
+}
+
+KeyRun::KeyRun(std::string stored_name, Region stored, std::vector<File> stored_files)
+    : name(std::move(stored_name)), region(std::move(stored)), files(std::move(stored_files)) {
+    uint64_t entry_count = 0;
+    for (const auto &file : files) {
+        entry_count += file.entry_count;
+    }
+    PointAt(region.As<uint8_t>(), entry_count);
+}
+
+void KeyRun::PointAt(uint8_t *bytes, uint64_t entry_count) {
+    entries = {reinterpret_cast<KeyEntry *>(bytes), entry_count};
+    bucket_count = BucketCountFor(entry_count);
+    buckets = reinterpret_cast<Bucket *>(entries.data() + entry_count);
 }
 
 } // namespace stoker

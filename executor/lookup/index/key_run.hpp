@@ -45,6 +45,8 @@ public:
     //! The inputs may be in any order. `entry_count` is how many of their entries are kept.
     KeyRun(std::span<const Input> inputs, std::span<const FileKeys *const> files, uint64_t entry_count,
            const Space &space, const CheckStop &check_stop);
+    //! A run that was stored under that name. The region must be of the size for the files' entries, and verified.
+    KeyRun(std::string name, Region region, std::vector<File> files);
 
     static uint64_t SizeFor(uint64_t entry_count);
 
@@ -60,7 +62,10 @@ public:
 
     [[nodiscard]] std::span<const KeyEntry> Entries() const { return entries; }
     [[nodiscard]] const std::vector<File> &Files() const { return files; }
-    [[nodiscard]] uint64_t SizeBytes() const { return region.Size(); }
+    [[nodiscard]] uint64_t SizeBytes() const { return region.SpaceBytes(); }
+    [[nodiscard]] const std::string &Name() const { return name; }
+    [[nodiscard]] bool IsOnDisk() const { return region.File() != nullptr; }
+    [[nodiscard]] bool IsUnchanged() const { return region.IsUnchanged(); }
 
 private:
     struct Bucket {
@@ -75,11 +80,14 @@ private:
     }
     [[nodiscard]] Bucket &BucketOf(uint64_t hash) const { return buckets[(hash >> 32) * bucket_count >> 32]; }
 
+    void PointAt(uint8_t *bytes, uint64_t entry_count);
+
+    std::string name;
     Region region;
     std::span<KeyEntry> entries;
-    uint64_t bucket_count;
+    uint64_t bucket_count = 0;
     //! One more than `bucket_count`: the last marks the end.
-    Bucket *buckets;
+    Bucket *buckets = nullptr;
     std::vector<File> files;
 };
 

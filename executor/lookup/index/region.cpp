@@ -1,15 +1,44 @@
 #include "executor/lookup/index/region.hpp"
 
-#include <boost/scope/unique_fd.hpp>
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "executor/storage/sealed_file.hpp"
 
 #include <cstdlib>
-#include <system_error>
+#include <cstring>
 
 namespace stoker {
+namespace {
+
+class MemoryDraft final : public Draft {
+public:
+    MemoryDraft(size_t size_bytes, Allocate allocate)
+        : allocate(std::move(allocate)), region(this->allocate(size_bytes)) {}
+
+    [[nodiscard]] uint8_t *Bytes() const override { return region.As<uint8_t>(); }
+
+    void Resize(size_t size_bytes) override {
+        if (size_bytes > region.Size()) {
+            auto grown = allocate(size_bytes);
+            std::copy_n(Bytes(), region.Size(), grown.As<uint8_t>());
+            region = std::move(grown);
+        }
+    }
+
+    Region Finish() override { return std::move(region); }
+
+private:
+    const Allocate allocate;
+    Region region;
+};
+
+} // namespace
+
+Region::Region(std::shared_ptr<const SealedFile> sealed, Reservation reservation)
+    : size_bytes(sealed->Bytes().size()), file(sealed.get()) {
+    auto *first = const_cast<std::byte *>(file->Bytes().data());
+    bytes = {std::make_shared<std::pair<Reservation, std::shared_ptr<const SealedFile>>>(std::move(reservation),
+                                                                                         std::move(sealed)),
+             first};
+}
 
 Region Region::InMemory(size_t size_bytes, Reservation reservation) {
     void *bytes = std::calloc(std::max<size_t>(size_bytes, 1), 1);
@@ -19,31 +48,17 @@ Region Region::InMemory(size_t size_bytes, Reservation reservation) {
     return {{bytes, [reservation = std::move(reservation)](void *freed) { std::free(freed); }}, size_bytes};
 }
 
-Region Region::OnDisk(const std::filesystem::path &directory, size_t size_bytes,
-                      std::vector<Reservation> reservations) {
-    const auto fail = [&](int code) {
-        throw std::system_error(code, std::generic_category(), "cannot write a lookup file in " + directory.string());
-    };
-    // If this fails, so does the next step, with the better reason.
-    std::error_code ignored;
-    std::filesystem::create_directories(directory, ignored);
-    auto name = (directory / "lookup-XXXXXX").string();
-    const boost::scope::unique_fd file(mkostemp(name.data(), O_CLOEXEC));
-    if (!file || unlink(name.c_str()) != 0) {
-        fail(errno);
-    }
-    // Without this, a full disk would be a SIGBUS in a later write.
-    if (const int code = posix_fallocate(file.get(), 0, static_cast<off_t>(size_bytes))) {
-        fail(code);
-    }
-    void *bytes = mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-    if (bytes == MAP_FAILED) {
-        fail(errno);
-    }
-    // Probes are random, so page walks are most of their cost. File systems without huge pages ignore this.
-    madvise(bytes, size_bytes, MADV_HUGEPAGE);
-    return {{bytes, [size_bytes, held = std::move(reservations)](void *mapped) { munmap(mapped, size_bytes); }},
-            size_bytes};
+uint64_t Region::DiskBytesFor(uint64_t size_bytes) {
+    constexpr auto PAGE_BYTES = SealedFile::PAGE_BYTES;
+    return (SealedFile::FileBytes(size_bytes) + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+}
+
+bool Region::IsUnchanged() const {
+    return !file || file->IsUnchanged();
+}
+
+std::unique_ptr<Draft> Draft::InMemory(size_t size_bytes, Allocate allocate) {
+    return std::make_unique<MemoryDraft>(size_bytes, std::move(allocate));
 }
 
 } // namespace stoker

@@ -105,6 +105,18 @@ std::optional<KeyEquality> AsKeyEquality(const Expression &condition, duckdb::id
 
 } // namespace
 
+const duckdb::BoundColumnRefExpression *ColumnKeptApart(const Expression &expression) {
+    const auto *inner = &expression;
+    if (expression.GetExpressionClass() == ExpressionClass::BOUND_CAST) {
+        inner = expression.Cast<BoundCastExpression>().child.get();
+        if (!KeepsKeysApart(inner->return_type, expression.return_type)) {
+            return nullptr;
+        }
+    }
+    const auto *column = IsColumn(*inner) ? &inner->Cast<duckdb::BoundColumnRefExpression>() : nullptr;
+    return column && column->depth == 0 ? column : nullptr;
+}
+
 duckdb::unordered_set<duckdb::idx_t> ColumnsRead(const Expression &expression, duckdb::idx_t table_index) {
     duckdb::unordered_set<duckdb::idx_t> columns;
     duckdb::ExpressionIterator::VisitExpression<duckdb::BoundColumnRefExpression>(expression, [&](const auto &column) {
@@ -130,9 +142,7 @@ JoinConditions SplitConditions(duckdb::LogicalOperator &join, const LookupTable 
             }
             is_equated = true;
             const auto &compared = equality->column.return_type;
-            const bool is_widened = equality->column.GetExpressionClass() == ExpressionClass::BOUND_CAST &&
-                                    IsColumn(*equality->column.Cast<BoundCastExpression>().child) &&
-                                    KeepsKeysApart(type, compared);
+            const bool is_widened = !IsColumn(equality->column) && ColumnKeptApart(equality->column);
             // A cast back that can round leaves the equality to be checked, which evaluates the value again.
             const bool is_exact = IsColumn(equality->column) || (is_widened && compared.IsIntegral());
             if (is_exact || (is_widened && !equality->value.IsVolatile())) {

@@ -2,6 +2,8 @@
 
 #include "executor/lookup/planner/lookup_table.hpp"
 
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+
 namespace stoker {
 
 using Expressions = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
@@ -19,6 +21,9 @@ struct JoinConditions {
 //! table. Throws SqlError if a column of the key has no equality.
 JoinConditions SplitConditions(duckdb::LogicalOperator &join, const LookupTable &table,
                                const duckdb::vector<duckdb::column_t> &key_columns);
+
+//! The column that the expression reads, bare or through a cast that gives each value one of its own. Else null.
+const duckdb::BoundColumnRefExpression *ColumnKeptApart(const duckdb::Expression &expression);
 
 //! The columns under `table_index` that the expression reads.
 duckdb::unordered_set<duckdb::idx_t> ColumnsRead(const duckdb::Expression &expression, duckdb::idx_t table_index);

@@ -1,15 +1,17 @@
 #include "executor/lookup/planner/join_rewrite.hpp"
 
 #include "analyzer/lookup/lookup_options.hpp"
+#include "common/log.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/lookup/planner/join_conditions.hpp"
 #include "executor/lookup/planner/logical_lookup_join.hpp"
 #include "executor/lookup/planner/lookup_session.hpp"
-#include "executor/scheduler/scheduler.hpp"
+#include "executor/source/table_scan.hpp"
 
-#include <duckdb/common/multi_file/multi_file_states.hpp>
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/optimizer/column_binding_replacer.hpp>
 #include <duckdb/optimizer/cte_inlining.hpp>
 #include <duckdb/optimizer/filter_pushdown.hpp>
@@ -56,43 +58,6 @@ std::optional<LookupTable> JoinedTable(LogicalOperator &join) {
     return LookupTable::Match(right.type == Type::LOGICAL_FILTER ? *right.children[0] : right);
 }
 
-//! DuckLake withholds its statistics from a transaction that has changed the table.
-bool IsChangedByTransaction(duckdb::ClientContext &context, const duckdb::LogicalGet &scan) {
-    duckdb::GetPartitionStatsInput input(scan.function, scan.bind_data.get());
-    return !context.transaction.IsAutoCommit() && scan.function.get_partition_stats(context, input).empty();
-}
-
-//! Cached rows must not outlive the permission to read their files.
-bool MayRead(duckdb::ClientContext &context, const TableVersion &version) {
-    auto &config = duckdb::DBConfig::GetConfig(context);
-    auto &files = duckdb::FileSystem::GetFileSystem(context);
-    const std::string *checked = nullptr;
-    const auto folder = [](std::string_view path) { return path.substr(0, path.rfind('/')); };
-    for (const auto &file : version.files) {
-        const auto &path = file->listed.info.path;
-        if (file->size_bytes == 0 || (checked && folder(*checked) == folder(path))) {
-            continue;
-        }
-        if (files.IsDisabledForPath(path) || !config.CanAccessFile(path, duckdb::FileType::FILE_TYPE_REGULAR)) {
-            return false;
-        }
-        checked = &path;
-    }
-    return true;
-}
-
-//! Freeing a version's files can take longer than a join, so the last join to use one leaves that to the background.
-std::shared_ptr<const JoinSource> Share(JoinSource source, std::weak_ptr<LookupService> service) {
-    return {new JoinSource(std::move(source)), [service = std::move(service)](JoinSource *released) {
-                const std::unique_ptr<JoinSource> owned(released);
-                if (const auto lookups = owned->version.use_count() == 1 ? service.lock() : nullptr) {
-                    lookups->Services().scheduler.Housekeep(
-                        "free lookup files",
-                        [version = std::move(owned->version)](const std::stop_token &) mutable { version.reset(); });
-                }
-            }};
-}
-
 class Rewriter {
 public:
     Rewriter(duckdb::Optimizer &optimizer, Plan &root, std::shared_ptr<LookupService> lookups, LookupSession &session)
@@ -103,6 +68,11 @@ public:
         ForEachOperator(root, [&](Plan &plan) {
             if (const auto table = JoinedTable(*plan)) {
                 swapped |= TrySwap(plan, *table);
+            }
+        });
+        ForEachOperator(root, [&](Plan &plan) {
+            if (const auto table = LookupTable::Match(*plan)) {
+                LearnOrder(*table);
             }
         });
         if (!swapped || optimizer.OptimizerDisabled(duckdb::OptimizerType::FILTER_PUSHDOWN)) {
@@ -117,38 +87,73 @@ public:
     }
 
 private:
+    static std::shared_ptr<const TableShape> ShapeOf(const LookupTable &table, const LookupIndex &index) {
+        return std::make_shared<const TableShape>(ColumnsOfScan(*table.scan.bind_data),
+                                                  IndexColumns(*table.scan.GetTable(), index.definition));
+    }
+
+    //! An ordinary join asks the index where compaction has lost the order of rows, so the index must be current.
+    void LearnOrder(const LookupTable &table) {
+        auto &entry = *table.scan.GetTable();
+        const auto index = RequireIndex(entry, *lookups);
+        if (is_only_explained || index->definition.sequence_field || !asked.insert(index.get()).second) {
+            return;
+        }
+        auto options = index->definition.options;
+        options.async = false;
+        try {
+            if (ScannedSnapshot(context, table.scan)) {
+                index->VersionFor(context, entry, ShapeOf(table, *index), options);
+                return;
+            }
+            // This transaction's own files must stay out of the index.
+            lookups->Services().connections.Open().WithContext([&](duckdb::ClientContext &other) {
+                auto &committed = duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(other, entry.catalog.GetName(),
+                                                                                       entry.schema.name, entry.name);
+                index->VersionFor(other, committed,
+                                  std::make_shared<const TableShape>(TableReader(other, committed).TableColumns(),
+                                                                     IndexColumns(committed, index->definition)),
+                                  options);
+            });
+        } catch (const std::exception &error) {
+            if (IsInterrupt(error)) {
+                throw;
+            }
+            LogFailure("could not learn the order of the rows of " + entry.name, error);
+        }
+    }
+
     bool TrySwap(Plan &plan, const LookupTable &table) {
         auto &entry = *table.scan.GetTable();
         const auto index = RequireIndex(entry, *lookups);
-        const auto shape = std::make_shared<const TableShape>(table.scan.bind_data->Cast<duckdb::MultiFileBindData>(),
-                                                              FindKeyColumns(entry, index->definition));
+        const auto shape = ShapeOf(table, *index);
         auto options = ReadJoinOptions(table.hint, index->definition.options);
         // A materialized view records the snapshots that it read, and skips its next refresh by them.
         options.async &= !IsBackground(context);
         auto conditions = SplitConditions(*plan, table, shape->key);
         auto obstacle = std::move(conditions.obstacle);
-        if (obstacle.empty() && IsChangedByTransaction(context, table.scan)) {
+        if (obstacle.empty() && !ScannedSnapshot(context, table.scan)) {
             obstacle = "the transaction has written the table";
         }
         const auto version = obstacle.empty() ? ChooseVersion(*index, entry, shape, options, obstacle) : nullptr;
-        if (!version) {
+        if (!obstacle.empty()) {
             table.Decline(obstacle);
             return false;
         }
-        if (options.cache == LookupCacheMode::FULL && index->definition.options.cache != LookupCacheMode::FULL &&
+        if (version && options.cache == LookupCacheMode::FULL &&
+            index->definition.options.cache != LookupCacheMode::FULL &&
             !std::ranges::all_of(version->files, [](const auto &file) { return file->Rows() != nullptr; })) {
-            lookups->LoadAll(index->definition.table);
+            lookups->LoadAll(*index);
         }
         auto terms = index->TermsFor(options);
         // A join that evicted what it had used itself would build the same files again for each vector.
-        terms.evict_before = index->rows.Now();
+        terms.evict_before = terms.began;
 
         auto join = duckdb::make_uniq<LogicalLookupJoin>();
         join->table_index = table.projection.table_index;
         join->table_types = shape->types;
         join->is_left = plan->Cast<duckdb::LogicalJoin>().join_type == duckdb::JoinType::LEFT;
-        join->source = session.sources.size();
-        session.sources.push_back(Share({index, version, terms, entry}, lookups));
+        join->source = session.Pin({index, version, terms, entry}, lookups);
         join->description["Join Type"] = join->is_left ? "LEFT" : "INNER";
         join->description["Table"] = entry.name;
         join->description["Key"] = index->definition.KeySql();
@@ -158,12 +163,19 @@ private:
         return true;
     }
 
-    //! Null, with the reason, if the index cannot serve. It is derived state, so its failure must not fail a query.
+    //! Gives the reason if the index cannot serve. It is derived state, so its failure must not fail a query.
+    //! Null in that case, and for a plan that is only explained.
     LookupIndex::Version ChooseVersion(LookupIndex &index, duckdb::TableCatalogEntry &table,
                                        const std::shared_ptr<const TableShape> &shape, const LookupOptions &options,
                                        std::string &obstacle) {
         try {
+            if (is_only_explained) {
+                index.RequireRoom(index.TermsFor(options));
+                return nullptr;
+            }
+            asked.insert(&index);
             auto version = index.VersionFor(context, table, shape, options);
+            lookups->Demand(index, false);
             if (!MayRead(context, *version)) {
                 obstacle = "the table's files may not be read";
                 return nullptr;
@@ -233,6 +245,8 @@ private:
     Plan &root;
     const std::shared_ptr<LookupService> lookups;
     LookupSession &session;
+    const bool is_only_explained = IsOnlyExplained(*root);
+    std::set<const LookupIndex *> asked;
     std::map<const LookupIndex *, LookupIndex::Version> async_versions;
 };
 
@@ -241,7 +255,7 @@ private:
 void RewriteLookupPlan(duckdb::OptimizerExtensionInput &input, Plan &plan,
                        const std::function<std::shared_ptr<LookupService>()> &find_service) {
     const auto session = LookupSession::Of(input.context);
-    if (!session) {
+    if (!session || session->bound_indexes.empty()) {
         return;
     }
     bool has_tables = false;
@@ -261,7 +275,7 @@ void RewriteLookupPlan(duckdb::OptimizerExtensionInput &input, Plan &plan,
 
 void SkipUnusedLookupColumns(duckdb::OptimizerExtensionInput &input, Plan &plan) {
     const auto session = LookupSession::Of(input.context);
-    if (!session || session->sources.empty()) {
+    if (!session || session->sources.empty() || session->bound_indexes.empty()) {
         return;
     }
     ForEachOperator(plan, [&](Plan &candidate) {

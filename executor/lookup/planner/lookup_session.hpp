@@ -1,14 +1,16 @@
 #pragma once
 
-#include "executor/lookup/prober.hpp"
+#include "executor/lookup/row_locator.hpp"
 
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/client_context_state.hpp>
 
 namespace stoker {
 
-//! Pins what the running statement's joins probe. A plan cannot: a prepared one would hold its version for ever.
-//! Only a session that has bound a lookup join has one, so no other pays for the optimizer hooks.
+class LookupService;
+
+//! Pins what the running statement's joins and scans probe. A plan cannot: a prepared one would hold its version for
+//! ever. Only a session that has used an index has one.
 class LookupSession final : public duckdb::ClientContextState {
 public:
     static constexpr const char *KEY = "stoker_lookup";
@@ -23,7 +25,18 @@ public:
     void TransactionCommit(duckdb::MetaTransaction &, duckdb::ClientContext &) override { sources.clear(); }
     void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { sources.clear(); }
 
-    std::vector<std::shared_ptr<const JoinSource>> sources;
+    //! Returns its place in `sources`.
+    size_t Pin(ProbeSource source, std::weak_ptr<LookupService> service);
+
+    std::vector<std::shared_ptr<const ProbeSource>> sources;
+    //! By key: the indexes of the FOR SYSTEM_TIME joins that the session has bound.
+    std::map<std::string, std::weak_ptr<LookupIndex>> bound_indexes;
 };
+
+//! Whether the statement's plan is only shown. Nothing is built for it.
+bool IsOnlyExplained(const duckdb::LogicalOperator &root);
+
+//! Whether the session may read the version's data files. Cached rows must not outlive that permission.
+bool MayRead(duckdb::ClientContext &context, const TableVersion &version);
 
 } // namespace stoker

@@ -5,12 +5,12 @@
 #include "common/sql_text.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/lookup/planner/lookup_session.hpp"
+#include "executor/lookup/prober.hpp"
 #include "executor/source/databases.hpp"
-#include "executor/source/ducklake/lake_attachment.hpp"
+#include "executor/source/table_scan.hpp"
 #include "parser/scanner.hpp"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
-#include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/planner/binder.hpp>
@@ -33,8 +33,10 @@ using duckdb::LogicalOperator;
 using Type = duckdb::LogicalOperatorType;
 
 constexpr const char *NEWEST_ROW_FUNCTION = "stoker_newest_row";
-//! The row number, then the two halves of the time column's binding.
-constexpr size_t FIRST_HINT_ARGUMENT = 3;
+//! Before it come the row's number, its id and the next older row's, and the index's key.
+constexpr size_t FIRST_CARRIED_ARGUMENT = 4;
+//! Before it come the two halves of the time column's binding.
+constexpr size_t FIRST_HINT_ARGUMENT = FIRST_CARRIED_ARGUMENT + 2;
 
 [[noreturn]] void RefuseTime() {
     throw SqlError("a lookup join reads the table as it is now, so its time must be proctime(), now(), "
@@ -144,11 +146,62 @@ bool IsProcessingTime(LogicalOperator &plan, ColumnBinding column) {
     }
 }
 
+//! Keeps the first row of each key, unless the index knows that it may not be the newest.
+void KeepNewestRows(duckdb::DataChunk &arguments, duckdb::ExpressionState &state, duckdb::Vector &result) {
+    using duckdb::FlatVector;
+    std::shared_ptr<LookupIndex> index;
+    if (const auto session = state.HasContext() ? LookupSession::Of(state.GetContext()) : nullptr) {
+        const auto found = session->bound_indexes.find(arguments.GetValue(3, 0).ToString());
+        index = found == session->bound_indexes.end() ? nullptr : found->second.lock();
+    }
+    const auto version = index ? index->Newest() : nullptr;
+    const bool has_doubts = version && version->order->HasDoubts();
+    const auto column = [&](size_t place) {
+        arguments.data[place].Flatten(arguments.size());
+        return FlatVector::GetData<int64_t>(arguments.data[place]);
+    };
+    const auto *numbers = column(0);
+    const auto *ids = column(1);
+    const auto *older_ids = column(2);
+    result.SetVectorType(duckdb::VectorType::FLAT_VECTOR);
+    for (size_t i = 0; i < arguments.size(); i++) {
+        const bool is_first = FlatVector::GetData<bool>(result)[i] = numbers[i] == 1;
+        if (has_doubts && is_first && !FlatVector::IsNull(arguments.data[2], i) &&
+            !version->order->IsSure(ids[i], older_ids[i])) {
+            RefuseLostOrder(index->definition);
+        }
+    }
+}
+
+//! The plain SQL for the row of each key. `carried` holds SQL strings.
+std::string NewestRowsSql(const TableRef &table, const LookupIndexDefinition &index,
+                          const std::vector<std::string> &carried) {
+    const auto column = [](const std::string &name) { return "stoker_table." + QuoteName(name); };
+    std::vector<std::string> key(index.key_columns.size());
+    std::ranges::transform(index.key_columns, key.begin(), column);
+    const auto window = fmt::format("OVER (PARTITION BY {} ORDER BY {}stoker_table.rowid DESC)", fmt::join(key, ", "),
+                                    index.sequence_field ? column(*index.sequence_field) + " DESC NULLS LAST, " : "");
+    // Rows with a NULL in their key match nothing, so their order does not matter.
+    const auto older_id = fmt::format("CASE WHEN {} IS NOT NULL THEN lead(stoker_table.rowid) {} END",
+                                      fmt::join(key, " IS NOT NULL AND "), window);
+    return fmt::format("SELECT * FROM {} AS stoker_table QUALIFY system.main.{}(row_number() {}, stoker_table.rowid, "
+                       "{}, {}, {})",
+                       table.Sql(), NEWEST_ROW_FUNCTION, window, index.sequence_field ? "NULL::BIGINT" : older_id,
+                       QuoteString(index.Key()), fmt::join(carried, ", "));
+}
+
 } // namespace
+
+std::vector<std::shared_ptr<LookupIndex>> IndexesOn(duckdb::TableCatalogEntry &table, LookupService &lookups) {
+    auto name = NameOf(table);
+    const auto database = lookups.Services().databases.FindByAlias(name.database);
+    name.database_id = database ? database->id : "";
+    return lookups.IndexesOn(name);
+}
 
 std::shared_ptr<LookupIndex> RequireIndex(duckdb::TableCatalogEntry &table, LookupService &lookups) {
     auto name = NameOf(table);
-    if (IsPinnedLake(table.catalog.GetAttached())) {
+    if (IsPinned(table)) {
         throw SqlError("a lookup join reads the table as it is now, and {} is attached at a past snapshot. Use an "
                        "ordinary join",
                        QuoteNameIfNeeded(name.database));
@@ -159,12 +212,12 @@ std::shared_ptr<LookupIndex> RequireIndex(duckdb::TableCatalogEntry &table, Look
                        name.Display());
     }
     name.database_id = database->id;
-    auto index = lookups.Find(name);
-    if (!index) {
-        throw SqlError("{0} has no lookup index. Declare its key with: CREATE LOOKUP INDEX ON {0} (column, ...)",
-                       name.Display());
+    const auto indexes = lookups.IndexesOn(name);
+    if (indexes.empty() || !indexes.front()->definition.name.empty()) {
+        throw SqlError("{0} has no {1}lookup index. Declare its key with: CREATE LOOKUP INDEX ON {0} (column, ...)",
+                       name.Display(), indexes.empty() ? "" : "unnamed ");
     }
-    return index;
+    return indexes.front();
 }
 
 duckdb::unique_ptr<duckdb::TableRef> BindLookupTable(duckdb::ClientContext &context,
@@ -176,7 +229,7 @@ duckdb::unique_ptr<duckdb::TableRef> BindLookupTable(duckdb::ClientContext &cont
     }
     auto &table = FindTable(context, *input.binder, arguments[0]);
     const auto index = RequireIndex(table, lookups);
-    FindKeyColumns(table, index->definition);
+    std::ignore = IndexColumns(table, index->definition);
     const auto time_column = BindTime(context, *input.binder, arguments[1]);
     std::vector<std::string> carried(arguments.begin() + 2, arguments.end());
     ReadJoinOptions(PairUp(carried), index->definition.options);
@@ -184,26 +237,21 @@ duckdb::unique_ptr<duckdb::TableRef> BindLookupTable(duckdb::ClientContext &cont
     std::ranges::transform(carried, carried.begin(), QuoteString);
     carried.insert(carried.begin(), {time_column ? fmt::format("'{}'", time_column->table_index) : "''",
                                      time_column ? fmt::format("'{}'", time_column->column_index) : "''"});
-    std::vector<std::string> key(index->definition.key_columns.size());
-    std::ranges::transform(index->definition.key_columns, key.begin(), QuoteName);
     duckdb::Parser parser;
-    parser.ParseQuery(fmt::format("SELECT * FROM {} AS stoker_table QUALIFY system.main.{}(row_number() OVER ("
-                                  "PARTITION BY {} ORDER BY stoker_table.rowid DESC), {})",
-                                  NameOf(table).Sql(), NEWEST_ROW_FUNCTION, fmt::join(key, ", "),
-                                  fmt::join(carried, ", ")));
-    context.registered_state->GetOrCreate<LookupSession>(LookupSession::KEY);
+    parser.ParseQuery(NewestRowsSql(NameOf(table), index->definition, carried));
+    context.registered_state->GetOrCreate<LookupSession>(LookupSession::KEY)->bound_indexes[index->definition.Key()] =
+        index;
     input.binder->SetAlwaysRequireRebind();
     return duckdb::make_uniq<duckdb::SubqueryRef>(
         duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(std::move(parser.statements.front())));
 }
 
 duckdb::ScalarFunction NewestRowFunction() {
-    duckdb::ScalarFunction function(
-        NEWEST_ROW_FUNCTION, {duckdb::LogicalType::BIGINT}, duckdb::LogicalType::BOOLEAN,
-        [](duckdb::DataChunk &arguments, duckdb::ExpressionState &, duckdb::Vector &result) {
-            duckdb::UnaryExecutor::Execute<int64_t, bool>(arguments.data[0], result, arguments.size(),
-                                                          [](int64_t row_number) { return row_number == 1; });
-        });
+    using Type = duckdb::LogicalType;
+    duckdb::ScalarFunction function(NEWEST_ROW_FUNCTION, {Type::BIGINT, Type::BIGINT, Type::BIGINT, Type::VARCHAR},
+                                    Type::BOOLEAN, KeepNewestRows);
+    function.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
+    function.SetFallible();
     function.varargs = duckdb::LogicalType::VARCHAR;
     return function;
 }
@@ -229,7 +277,7 @@ std::optional<LookupTable> LookupTable::Match(LogicalOperator &root) {
         return std::nullopt;
     }
     std::vector<std::string> carried;
-    for (const auto &argument : std::span(call.children).subspan(1)) {
+    for (const auto &argument : std::span(call.children).subspan(FIRST_CARRIED_ARGUMENT)) {
         if (argument->GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) {
             return std::nullopt;
         }

@@ -39,7 +39,9 @@ struct LookupTable {
     std::vector<ast::Option> hint;
 };
 
-//! Throws SqlError, with the statement to run, if there is none.
+//! The unnamed one comes first.
+std::vector<std::shared_ptr<LookupIndex>> IndexesOn(duckdb::TableCatalogEntry &table, LookupService &lookups);
+//! The unnamed index. Throws SqlError, with the statement to run, if there is none.
 std::shared_ptr<LookupIndex> RequireIndex(duckdb::TableCatalogEntry &table, LookupService &lookups);
 
 //! Throws SqlError unless the column is defined, somewhere in the plan, as the present time.

@@ -38,14 +38,10 @@ private:
 
 class PhysicalLookupJoin::State final : public duckdb::OperatorState {
 public:
-    State(duckdb::ClientContext &context, const PhysicalLookupJoin &join, std::shared_ptr<const JoinSource> pinned)
+    State(duckdb::ClientContext &context, const PhysicalLookupJoin &join, std::shared_ptr<const ProbeSource> pinned)
         : context(context), join(join), source(std::move(pinned)), layout(source->version->shape->layout),
           prober(context, *source), key_executor(context, join.key) {
-        duckdb::vector<duckdb::LogicalType> key_types;
-        for (const auto &part : join.key) {
-            key_types.push_back(part->return_type);
-        }
-        keys.Initialize(context, key_types);
+        keys.Initialize(context, source->version->shape->KeyTypes());
         if (join.condition) {
             condition_executor.emplace(context, *join.condition);
             matches.Initialize(context, join.types);
@@ -61,7 +57,7 @@ public:
             }
             if (!join.may_hold_input || (prober.TryFind(keys) && !held_input)) {
                 Emit(input, output);
-                prober.ReleaseFetched();
+                prober.locator.ReleaseFetched();
                 return OperatorResultType::NEED_MORE_INPUT;
             }
             Hold(input);
@@ -78,7 +74,7 @@ public:
             return false;
         }
         if (!std::exchange(is_draining, true)) {
-            prober.Fetch();
+            prober.locator.Fetch();
             held_input->Rewind();
             held_keys->Rewind();
         }
@@ -87,7 +83,7 @@ public:
             Emit(held_input->current, output);
             return true;
         }
-        prober.ReleaseFetched();
+        prober.locator.ReleaseFetched();
         held_input.reset();
         held_keys.reset();
         return is_draining = false;
@@ -95,7 +91,7 @@ public:
 
 private:
     void Hold(DataChunk &input) {
-        prober.ReleaseFiles();
+        prober.locator.ReleaseFiles();
         if (!held_input) {
             held_input.emplace(context, input.GetTypes());
             held_keys.emplace(context, keys.GetTypes());
@@ -127,7 +123,7 @@ private:
         } else if (count > 0) {
             Combine(input, count == input.size() ? nullptr : &matched, gathered, output);
         }
-        prober.ReleaseFiles();
+        prober.locator.ReleaseFiles();
     }
 
     void DropFailingMatches(DataChunk &input, const duckdb::SelectionVector &matched) {
@@ -165,7 +161,7 @@ private:
 
     duckdb::ClientContext &context;
     const PhysicalLookupJoin &join;
-    const std::shared_ptr<const JoinSource> source;
+    const std::shared_ptr<const ProbeSource> source;
     const RowLayout &layout;
     Prober prober;
     duckdb::ExpressionExecutor key_executor;
@@ -179,7 +175,7 @@ private:
 };
 
 PhysicalLookupJoin::PhysicalLookupJoin(duckdb::PhysicalPlan &plan, LogicalLookupJoin &join,
-                                       const std::shared_ptr<const JoinSource> &source)
+                                       const std::shared_ptr<const ProbeSource> &source)
     : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION, join.types, join.estimated_cardinality),
       source(source), is_left(join.is_left), may_hold_input(!source->RowsMayFit()), description(join.description),
       unused_columns(join.unused_columns) {
@@ -198,7 +194,7 @@ PhysicalLookupJoin::PhysicalLookupJoin(duckdb::PhysicalPlan &plan, LogicalLookup
 duckdb::unique_ptr<duckdb::OperatorState>
 PhysicalLookupJoin::GetOperatorState(duckdb::ExecutionContext &context) const {
     auto pinned = source.lock();
-    if (!pinned) {
+    if (!pinned || !pinned->version) {
         throw duckdb::InvalidInputException("a lookup join's plan has outlived its transaction. Prepare it again");
     }
     return duckdb::make_uniq<State>(context.client, *this, std::move(pinned));

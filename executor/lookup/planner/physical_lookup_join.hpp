@@ -8,7 +8,7 @@
 namespace stoker {
 
 class LogicalLookupJoin;
-struct JoinSource;
+struct ProbeSource;
 
 inline constexpr const char *LOOKUP_JOIN_NAME = "LOOKUP_JOIN";
 
@@ -20,7 +20,7 @@ class PhysicalLookupJoin final : public duckdb::PhysicalOperator {
 public:
     //! Takes the logical operator's expressions.
     PhysicalLookupJoin(duckdb::PhysicalPlan &plan, LogicalLookupJoin &join,
-                       const std::shared_ptr<const JoinSource> &source);
+                       const std::shared_ptr<const ProbeSource> &source);
 
     duckdb::unique_ptr<duckdb::OperatorState> GetOperatorState(duckdb::ExecutionContext &context) const override;
     duckdb::OperatorResultType Execute(duckdb::ExecutionContext &context, duckdb::DataChunk &input,
@@ -39,7 +39,7 @@ public:
 private:
     class State;
 
-    const std::weak_ptr<const JoinSource> source;
+    const std::weak_ptr<const ProbeSource> source;
     const bool is_left;
     const bool may_hold_input;
     const duckdb::InsertionOrderPreservingMap<std::string> description;

@@ -5,6 +5,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
+#include <set>
+
 namespace stoker {
 
 namespace {
@@ -66,14 +68,14 @@ Labels With(Labels labels, const Labels &more) {
 template <class Item, class GetTable>
 std::vector<Labels> TableLabels(const std::vector<Item> &items, std::string_view noun, GetTable table_of) {
     std::vector<Labels> all;
-    std::map<Labels, int> uses;
+    std::map<Labels, std::set<std::string>> databases;
     for (const auto &item : items) {
         const TableRef &table = table_of(item);
         all.push_back({{"database", table.database}, {"schema", table.schema}, {noun, table.name}});
-        uses[all.back()]++;
+        databases[all.back()].insert(table.database_id);
     }
     for (size_t index = 0; index < all.size(); index++) {
-        if (uses[all[index]] > 1) {
+        if (databases[all[index]].size() > 1) {
             all[index].emplace_back("database_id", table_of(items[index]).database_id);
         }
     }
@@ -166,6 +168,7 @@ void AddLookup(Exposition &out, const LookupIndexStatus &index, const Labels &la
     out.Gauge("lookup_failing", "1 if the index has an error.", labels, !index.error.empty());
     out.Counter("lookup_probes_total", "Keys looked up.", labels, index.probes);
     out.Counter("lookup_hits_total", "Keys found.", labels, index.hits);
+    out.Counter("lookup_fallback_scans_total", "Plain queries that scanned after all.", labels, index.fallback_scans);
     out.Counter("lookup_blocking_builds_total", "Files built while a query waited.", labels, index.blocking_builds);
     out.Counter("lookup_background_builds_total", "Files built in the pool.", labels, index.background_builds);
 }
@@ -203,7 +206,9 @@ std::string RenderMetrics(const StatusSnapshot &status) {
     const auto lookup_labels =
         TableLabels(status.lookups, "table", [](const auto &lookup) { return lookup.definition.table; });
     for (size_t index = 0; index < status.lookups.size(); index++) {
-        AddLookup(out, status.lookups[index], lookup_labels[index]);
+        const auto &name = status.lookups[index].definition.name;
+        AddLookup(out, status.lookups[index],
+                  name.empty() ? lookup_labels[index] : With(lookup_labels[index], {{"index", name}}));
     }
     return out.Text();
 }

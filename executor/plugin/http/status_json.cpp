@@ -107,7 +107,8 @@ json GroupJson(const GroupStatus &status) {
 }
 
 json LookupJson(const LookupIndexStatus &index) {
-    return {{"name", index.definition.table.Display()},
+    const auto &name = index.definition.name;
+    return {{"name", index.definition.table.Display() + (name.empty() ? "" : " (" + name + ")")},
             {"lag_ms", Milliseconds(index.lag)},
             {"disk_bytes", index.disk_bytes},
             {"probes", index.probes},

@@ -34,7 +34,10 @@ std::string WhyNotReady(Runtime &runtime) {
     if (runtime.StoreError() && runtime.Catalog()->version == 0) {
         return "the definitions cannot be read";
     }
-    return runtime.WarmUp().IsReady() ? "" : "the cache is still being warmed";
+    if (!runtime.WarmUp().IsReady()) {
+        return "the cache is still being warmed";
+    }
+    return runtime.Lookups().IsReady() ? "" : "a lookup index is still being loaded";
 }
 
 } // namespace stoker

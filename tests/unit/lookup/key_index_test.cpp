@@ -1,6 +1,7 @@
 #include "executor/lookup/index/key_index.hpp"
 
 #include "executor/lookup/index/run_writer.hpp"
+#include "executor/storage/file_shelf.hpp"
 #include "tests/support/temporary_directory.hpp"
 
 #include <catch2/catch_test_macros.hpp>
@@ -64,7 +65,8 @@ TEST_CASE("a key index finds what a scan of its files finds, in a handful of run
     Budget budget;
     const testing::TemporaryDirectory directory;
     // So little memory that a large file takes several runs.
-    const Space space{budget, PLENTY, 4096, directory.Path()};
+    FileShelf shelf(directory.Path() / "shelf");
+    const Space space{budget, PLENTY, 4096, &shelf, "keys"};
     Model model{std::mt19937_64(seed)};
     std::vector<uint64_t> probes(HASH_COUNT + 50);
     for (uint64_t key = 0; key < probes.size(); key++) {
@@ -91,6 +93,15 @@ TEST_CASE("a key index finds what a scan of its files finds, in a handful of run
             }
         }
         REQUIRE(actual == model.LiveRows());
+        std::vector<RowAddress> all;
+        REQUIRE(index.FindAll(probes, all));
+        std::vector<RowAddress> expected;
+        for (const auto &[hash, addresses] : actual) {
+            expected.insert(expected.end(), addresses.begin(), addresses.end());
+        }
+        std::ranges::sort(all);
+        std::ranges::sort(expected);
+        REQUIRE(all == expected);
         REQUIRE(budget.Used(Resource::DISK) == index.SizeBytes());
     }
 }
@@ -98,14 +109,16 @@ TEST_CASE("a key index finds what a scan of its files finds, in a handful of run
 TEST_CASE("a space frees what it can before it refuses, and a region gives its share back") {
     Budget budget;
     std::vector<Region> evictable;
-    const Space space{budget, 0, 100, {}, [&](Resource) { return !std::exchange(evictable, {}).empty(); }};
-    evictable.push_back(space.Store(60));
-    REQUIRE_THROWS_AS(space.Store(101), NoRoom);
+    const Space space{.budget = budget, .max_memory_bytes = 100, .reclaim = [&](Shortage) {
+                          return !std::exchange(evictable, {}).empty();
+                      }};
+    evictable.push_back(space.InMemory(60));
+    REQUIRE_THROWS_AS(space.InMemory(101), NoRoom);
     REQUIRE(evictable.size() == 1);
 
-    auto kept = space.Store(70);
+    auto kept = space.InMemory(70);
     REQUIRE(budget.Used(Resource::MEMORY) == 70);
-    REQUIRE_THROWS_AS(space.Store(31), NoRoom);
+    REQUIRE_THROWS_AS(space.InMemory(31), NoRoom);
     kept = {};
     REQUIRE(budget.Used(Resource::MEMORY) == 0);
 }

@@ -46,6 +46,8 @@ TEST_CASE("Each statement prints as it was parsed", "[parser]") {
         "SHOW WARM UP JOB WHERE id = 1", "CANCEL WARM UP JOB WHERE id = 2", "WAIT WARM UP JOB",
         "CREATE LOOKUP INDEX IF NOT EXISTS ON t (a, b) WITH (\"lookup.cache\" = 'FULL')", "SHOW LOOKUP INDEXES",
         "DROP LOOKUP INDEX IF EXISTS ON t", "SYSTEM WAIT LOOKUP INDEX ON t",
+        "CREATE LOOKUP INDEX IF NOT EXISTS by_a ON t (a)", "DROP LOOKUP INDEX \"on\" ON t",
+        "SYSTEM WAIT LOOKUP INDEX by_a ON t",
         "CREATE TABLE t (a INT, b INT[] DEFAULT [1, 2], PRIMARY KEY (a) NOT ENFORCED) SORTED BY (a) WITH (x = 1)");
     CheckPrints(text, text);
 }

@@ -1,7 +1,10 @@
-"""A lookup join, beside DuckDB's hash join and Paimon's LocalTableQuery."""
+"""Key lookups, beside DuckDB's scans, hash join and ART index, and Paimon's LocalTableQuery."""
 
+import random
 import shutil
+import statistics
 import subprocess
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,9 +13,11 @@ from duckdb import DuckDBPyConnection
 
 from tools.bench.harness import Bench, seconds
 from tools.bench.orders import PROBES, join, lookup_join, orders, probe_ms, random_key
-from tools.servers.clients import connect, rows, value
+from tools.servers.clients import Node, connect, rows, value
 from tools.servers.lake import Lake
 
+# A prime, so multiplying by it shuffles the keys.
+SHUFFLE = 2_654_435_761
 PAIMON = Path(__file__).parents[1] / "paimon"
 DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
 
@@ -58,34 +63,116 @@ def compare_with_paimon(
     bench.ratio("One thread", rates, "Stoker", "Paimon", "probes/s", at_least=25)
 
 
+def compare_single_lookups(
+    bench: Bench, database: DuckDBPyConnection, stock: DuckDBPyConnection, row_count: int
+) -> None:
+    stock.execute("CREATE TABLE copied AS FROM lake.orders; CREATE INDEX art ON copied (order_id)")
+
+    def timed(connection: DuckDBPyConnection, table: str, count: int, repeats: int = 20) -> Callable[[], float]:
+        """With a count of 0 it asks for a key that the table's statistics rule out."""
+
+        def once() -> float:
+            keys = random.sample(range(row_count), count) or [-1]
+            condition = f"IN ({', '.join(map(str, keys))})" if count > 1 else f"= {keys[0]}"
+            found: list[object] = []
+            elapsed = seconds(lambda: found.extend(rows(connection, f"FROM {table} WHERE order_id {condition}")))
+            assert len(found) == count
+            return elapsed * 1000
+
+        return lambda: statistics.median(once() for _ in range(repeats))
+
+    for name, count in ("WHERE id = ?", 1), ("IN of five", 5):
+        sides = {
+            "lookup": timed(database, "lake.orders", count),
+            "scan": timed(stock, "lake.orders", count, repeats=3),
+            "no file": timed(stock, "lake.orders", 0),
+            "ART": timed(stock, "copied", count),
+        }
+        results = bench.interleave(sides, rounds=11, warm_up=1)
+        bench.ratio(name, results, "scan", "lookup", "ms", at_least=20)
+        bench.ratio(name, results, "lookup", "no file", "ms", at_most=1.5 if count == 1 else None)
+        bench.ratio(name, results, "lookup", "ART", "ms")
+    assert value(database, "SELECT fallback_scans FROM system.lookup_indexes") == 0
+
+
+def compare_starts(bench: Bench, path: Path, attach: str) -> None:
+    query = (
+        "SELECT o.* FROM (VALUES (7)) p(order_id) JOIN lake.orders FOR SYSTEM_TIME AS OF now() AS o USING (order_id)"
+    )
+
+    def start(keeps_files: bool) -> float:
+        if not keeps_files:
+            shutil.rmtree(f"{path}.stoker")
+        began = time.perf_counter()
+        with Node(path, attach) as node:
+            assert len(node.rows(query)) == 1
+            elapsed = time.perf_counter() - began
+            node.rows("SYSTEM WAIT LOOKUP INDEX ON lake.orders")
+            builds = node.value("SELECT blocking_builds + background_builds FROM system.lookup_indexes")
+            assert (builds == 0) == keeps_files
+        return elapsed
+
+    def start_stock() -> float:
+        began = time.perf_counter()
+        with Node(path, attach, stoker=False) as node:
+            node.rows("FROM lake.orders WHERE order_id = -1")
+            return time.perf_counter() - began
+
+    sides = {"files kept": partial(start, True), "files removed": partial(start, False), "stock": start_stock}
+    results = bench.interleave(sides, rounds=3)
+    bench.figure("From a new process of stock DuckDB to an answer that reads no file", results["stock"], "s")
+    bench.ratio("From a new process to its first answer", results, "files kept", "files removed", at_most=0.1)
+
+
+def index(database: DuckDBPyConnection, table: str) -> None:
+    database.execute(f"CREATE LOOKUP INDEX ON {table} (order_id); SYSTEM WAIT LOOKUP INDEX ON {table}")
+
+
 def run(bench: Bench) -> None:
     row_count, commits = bench.size((10_000_000, 1000), (200_000, 20))
-    bench.note(f"{PROBES:,} random probes, half of which hit, on {row_count:,} rows in a local lake.")
-    database = bench.enter(
-        connect(bench.directory / "bench.duckdb", Lake.create("duckdb", bench.directory).attach_sql())
+    bench.note(f"{row_count:,} rows with unsorted keys in a local lake. The other sides run without Stoker.")
+    bench.note(f"A batch is {PROBES:,} random probes, half of which hit.")
+    path, attach = bench.directory / "bench.duckdb", Lake.create("duckdb", bench.directory).attach_sql()
+    database = bench.enter(connect(path, attach))
+    database.execute(f"CREATE TABLE lake.orders AS {orders(row_count, f'(range * {SHUFFLE} % {row_count})::INTEGER')}")
+    stock = bench.enter(
+        connect(":memory:", Lake.create("duckdb", bench.directory / "stock").attach_sql(), stoker=False)
     )
-    database.execute(f"CREATE TABLE lake.orders AS {orders(row_count, 'range::INTEGER')}")
+    stock.execute(f"CREATE TABLE lake.orders AS FROM '{bench.directory}/data/main/orders/*.parquet'")
 
-    def timed(query: str) -> Callable[[], float]:
-        return partial(probe_ms, database, query, 2 * row_count)
+    def timed(connection: DuckDBPyConnection, query: str) -> Callable[[], float]:
+        return partial(probe_ms, connection, query, 2 * row_count)
 
-    def index(table: str) -> None:
-        database.execute(f"CREATE LOOKUP INDEX ON {table} (order_id); SYSTEM WAIT LOOKUP INDEX ON {table}")
-
-    lookup = timed(lookup_join("lake.orders"))
-    bench.figure("Indexing the keys", seconds(partial(index, "lake.orders")), "s")
+    lookup = timed(database, lookup_join("lake.orders"))
+    bench.figure("Indexing the keys", seconds(partial(index, database, "lake.orders")), "s")
     bench.figure("The first join, which builds the lookup files", lookup() / 1000, "s")
     bench.figure("On disk", value(database, "SELECT disk_bytes FROM system.lookup_indexes") / 1e6, "MB")
-    assert rows(database, lookup_join("lake.orders")) == rows(database, join("lake.orders"))
+    for connection in database, stock:
+        connection.execute(
+            "CREATE OR REPLACE TEMP TABLE probes AS SELECT range::INTEGER * 7 AS order_id FROM range(99)"
+        )
+    expected = rows(stock, join("lake.orders"))
+    assert rows(database, lookup_join("lake.orders")) == rows(database, join("lake.orders")) == expected
 
-    results = bench.interleave({"lookup": lookup, "hash join": timed(join("lake.orders"))}, rounds=21, warm_up=2)
+    compare_single_lookups(bench, database, stock, row_count)
+    sides = {"lookup": lookup, "plain join": timed(database, join("lake.orders"))}
+    results = bench.interleave(sides | {"hash join": timed(stock, join("lake.orders"))}, rounds=21, warm_up=2)
     bench.ratio("One batch", results, "hash join", "lookup", "ms", at_least=20)
+    bench.ratio("One batch", results, "hash join", "plain join", "ms")
+    stock.close()
     compare_with_paimon(bench, database, lookup, row_count)
+    database.close()
+    compare_starts(bench, path, attach)
 
+    database = bench.enter(connect(path, attach))
     database.execute("CREATE TABLE lake.upserted AS FROM lake.orders")
-    index("lake.upserted")
+    index(database, "lake.upserted")
     for _ in range(commits):
         database.execute(f"INSERT INTO lake.upserted {orders(1000, random_key(row_count))}")
     database.execute("SYSTEM WAIT LOOKUP INDEX ON lake.upserted")
-    results = bench.interleave({"after": timed(lookup_join("lake.upserted")), "before": lookup}, rounds=21, warm_up=8)
+    sides = {
+        "after": timed(database, lookup_join("lake.upserted")),
+        "before": timed(database, lookup_join("lake.orders")),
+    }
+    results = bench.interleave(sides, rounds=21, warm_up=8)
     bench.ratio(f"{commits:,} uncompacted commits of 1,000 random keys", results, "after", "before", "ms", at_most=3)

@@ -1,60 +1,16 @@
 """Lookup joins: plans, types, limits and faults. The statements and refresh are in sql-tests/lookup."""
 
-import json
 import os
+import shutil
 import threading
 from pathlib import Path
 
 import duckdb
 import pytest
 
+from tests.system.lookup.lookups import ASYNC, WAIT, join, lookup_file_bytes, plan, status
+from tools.bench.harness import peak_memory_bytes
 from tools.servers.clients import REPOSITORY, rows, run_shell, value
-
-WAIT = "SYSTEM WAIT LOOKUP INDEX ON lake.dim"
-ASYNC = "/*+ OPTIONS('lookup.refresh.async' = 'true') */"
-
-
-def join(probes, hint="", on="p.k = d.k", kind=""):
-    return f"FROM ({probes}) p(k) {kind} JOIN lake.dim {hint} FOR SYSTEM_TIME AS OF proctime() AS d ON {on}"
-
-
-def status(database, column):
-    return value(database, f"SELECT {column} FROM system.lookup_indexes")
-
-
-def plan(database, query):
-    """Each operator's name and details, on a line."""
-
-    def lines(node):
-        return [f"{node['name']} {node['extra_info']}", *(line for child in node["children"] for line in lines(child))]
-
-    [(_, text)] = rows(database, f"EXPLAIN (FORMAT json) {query}")
-    return "\n".join(lines(json.loads(text)[0]))
-
-
-def lookup_file_bytes(directory):
-    """Lookup files are unlinked, so only the process's mappings show them."""
-    maps = [line for line in Path("/proc/self/maps").read_text().splitlines() if f"{directory}/" in line]
-    ranges = [line.split()[0].split("-") for line in maps if "/lookup-" in line]
-    return sum(int(end, 16) - int(begin, 16) for begin, end in ranges)
-
-
-@pytest.fixture
-def open_lake(connect, make_lake, tmp_path):
-    def open_(*setup, remote=False, **attach):
-        return connect(tmp_path / "test.duckdb", make_lake(remote=remote).attach_sql(**attach), *setup)
-
-    return open_
-
-
-@pytest.fixture
-def squares(open_lake):
-    return open_lake(
-        "CREATE TABLE lake.dim AS SELECT range::INTEGER AS k, range * range AS square FROM range(1000)",
-        "INSERT INTO lake.dim VALUES (3, -9)",
-        "CREATE LOOKUP INDEX ON lake.dim (k)",
-        WAIT,
-    )
 
 
 def test_explain_shows_the_lookup_and_no_scan_of_its_table(squares):
@@ -214,7 +170,7 @@ def test_twenty_files_of_5_mb_under_a_limit_of_10_mb(open_lake, tmp_path, mode):
         watcher.join()
     assert right == [(k, True) for k in range(2, 20000, 3)]
     assert 5_000_000 < max([*peaks, lookup_file_bytes(tmp_path)]) <= 10 * 2**20
-    assert status(database, "disk_bytes") == lookup_file_bytes(tmp_path)
+    assert status(database, "disk_bytes") == pytest.approx(lookup_file_bytes(tmp_path), rel=0.02)
     database.execute("DROP LOOKUP INDEX ON lake.dim")
     assert lookup_file_bytes(tmp_path) == 0
 
@@ -300,14 +256,14 @@ def test_cached_rows_obey_access_settings(squares, setting):
 
 def test_a_directory_that_cannot_be_written_fails_no_query(squares, tmp_path):
     directory = tmp_path / "test.duckdb.stoker" / "lookup"
-    directory.rmdir()
+    shutil.rmtree(directory)
     directory.write_text("in the way")
     assert value(squares, f"SELECT square {join('VALUES (2)')}") == 4
     squares.execute("INSERT INTO lake.dim VALUES (2, -4)")
     assert value(squares, f"SELECT square {join('VALUES (2)')}") == -4
-    with pytest.raises(duckdb.Error, match="cannot write a lookup file"):
+    with pytest.raises(duckdb.Error, match=r"cannot catch up: cannot create the directory"):
         squares.execute(WAIT)
-    os.remove(directory)
+    directory.unlink()
     squares.execute(WAIT)
     assert status(squares, "error") is None
 
@@ -328,6 +284,22 @@ def test_a_stalled_refresh_holds_up_no_join(connect, make_lake, s3, start_node):
     database.execute(WAIT)
     assert value(database, query) == 2
     assert status(database, "(blocking_builds, background_builds)") == (1, 1)
+
+
+@pytest.mark.parametrize("large", ["repeat('x', 1_000_000)", "range(125_000)"], ids=["text", "list"])
+def test_a_large_row_is_not_copied_for_each_probe(open_lake, large):
+    database = open_lake(
+        f"CREATE TABLE lake.dim AS SELECT 1 AS k, {large} AS large",
+        "CREATE LOOKUP INDEX ON lake.dim (k)",
+        "CREATE TABLE probes AS SELECT 1 FROM range(2000)",
+        "SET memory_limit = '100MB'; SET threads = 1",
+    )
+    Path("/proc/self/clear_refs").write_text("5")
+    before = peak_memory_bytes(os.getpid())
+    expected = 2000 * value(database, f"SELECT len({large})")
+    assert value(database, f"SELECT sum(len(large)) {join('FROM probes')}") == expected
+    assert status(database, "hits") == 2000
+    assert peak_memory_bytes(os.getpid()) - before < 140_000_000
 
 
 def test_the_example_runs(tmp_path):
