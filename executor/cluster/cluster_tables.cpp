@@ -10,7 +10,6 @@ namespace stoker {
 namespace {
 
 constexpr const char *CREATE_TABLES = R"(
-CREATE SCHEMA IF NOT EXISTS stoker;
 CREATE TABLE IF NOT EXISTS stoker.nodes (node TEXT, compute_group TEXT, is_worker BOOLEAN NOT NULL,
     last_seen TIMESTAMPTZ NOT NULL, alive_until TIMESTAMPTZ NOT NULL, PRIMARY KEY (node, compute_group));
 CREATE TABLE IF NOT EXISTS stoker.leases (pool TEXT PRIMARY KEY, node TEXT NOT NULL, expires TIMESTAMPTZ NOT NULL);

@@ -1,8 +1,6 @@
 #include "executor/cluster/report_exchange.hpp"
 
-#include "common/log.hpp"
-
-#include <fmt/format.h>
+#include "executor/cluster/report_reading.hpp"
 
 namespace stoker {
 
@@ -10,15 +8,6 @@ namespace {
 
 //! A report is dated before it commits, so each poll looks back further than a transaction may last.
 constexpr std::chrono::seconds POLL_OVERLAP{30};
-
-//! A report that a listener cannot read would otherwise come again at each poll, and hide those behind it.
-void Deliver(const WrittenReport &news, const std::function<void(const NodeReport &)> &listener) {
-    try {
-        listener(news.report);
-    } catch (const std::exception &error) {
-        LogFailure(fmt::format("skipped a {} report of node {}", news.topic, news.report.node), error);
-    }
-}
 
 } // namespace
 
@@ -110,7 +99,8 @@ void ReportExchange::DeliverNews(const std::stop_token &stop) {
         const auto &identity =
             *seen.emplace(ReportId(news.topic, news.report.key), news.report.node, news.written).first;
         if (!delivered.contains(identity)) {
-            std::ranges::for_each(audience.at(news.topic), [&](const auto &listener) { Deliver(news, listener); });
+            std::ranges::for_each(audience.at(news.topic),
+                                  [&](const auto &listener) { ReadReport(news.report, listener); });
         }
         newest_delivered = std::max(newest_delivered, news.written);
     }

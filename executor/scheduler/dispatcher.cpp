@@ -163,7 +163,7 @@ void Dispatcher::Start(Entry &entry) {
 }
 
 void Dispatcher::Work() {
-    CallIgnoringErrors(on_thread_start);
+    CallLoggingErrors(on_thread_start);
     std::unique_lock lock(mutex);
     while (true) {
         work_arrived.wait(lock, [&] { return is_stopping || !handed_over.empty(); });
@@ -262,12 +262,12 @@ void Dispatcher::ReportUnstarted() {
 
 //! Takes the task by value so that what its callbacks captured is released here, outside the lock.
 void Dispatcher::Report(Task task, const TaskRecord &record) { // NOLINT(performance-unnecessary-value-param)
-    CallIgnoringErrors(task.on_end, record);
+    CallLoggingErrors(task.on_end, record);
     std::unique_lock lock(mutex);
     const auto current = listener;
     lock.unlock();
     if (current) {
-        CallIgnoringErrors(*current, record);
+        CallLoggingErrors(*current, record);
     }
 }
 

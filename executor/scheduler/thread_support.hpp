@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/log.hpp"
+
 #include <thread>
 #include <utility>
 
@@ -7,12 +9,15 @@ namespace stoker {
 
 //! For callbacks on our threads. They have no caller to report to, and an escaping exception would end the host.
 template <class Callback, class... Args>
-void CallIgnoringErrors(const Callback &callback, Args &&...args) noexcept {
+void CallLoggingErrors(const Callback &callback, Args &&...args) noexcept {
     try {
         if (callback) {
             callback(std::forward<Args>(args)...);
         }
-    } catch (...) { // NOLINT(bugprone-empty-catch)
+    } catch (const std::exception &error) {
+        LogFailure("a background callback failed", error);
+    } catch (...) {
+        LogFailure("a background callback failed");
     }
 }
 

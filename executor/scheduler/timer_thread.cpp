@@ -25,7 +25,7 @@ void TimerThread::Start(std::function<void()> on_thread_start) {
         }
     });
     thread = std::thread([self = shared_from_this(), on_thread_start = std::move(on_thread_start)] {
-        CallIgnoringErrors(on_thread_start);
+        CallLoggingErrors(on_thread_start);
         self->Run();
     });
 }
@@ -92,7 +92,7 @@ void TimerThread::Run() {
             auto callback = Take(*id);
             is_firing = true;
             lock.unlock();
-            CallIgnoringErrors(callback);
+            CallLoggingErrors(callback);
             callback = nullptr;
             lock.lock();
             is_firing = false;

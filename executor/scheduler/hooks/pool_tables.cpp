@@ -9,84 +9,71 @@ namespace stoker {
 
 namespace {
 
-using duckdb::LogicalType;
-using duckdb::Value;
+using Type = duckdb::LogicalType;
 
-SystemRows PoolRows(const SystemScan &scan) {
-    SystemRows rows;
-    for (const auto &[pool, status] :
-         ReadPools(scan.runtime.Services().ForPools(), *scan.runtime.Catalog(), scan.stop)) {
-        rows.push_back({Value(pool->name), Value::UINTEGER(pool->max_concurrency), Value::INTEGER(pool->priority),
-                        Value::UBIGINT(status.running), Value::UBIGINT(status.used_slots),
-                        Value::UBIGINT(status.queued), MillisecondsOrNull(status.oldest_wait),
-                        Value::UINTEGER(status.slot_limit), MillisecondsOrNull(pool->timeout),
-                        TextOrNull(pool->compute_group.value_or("")),
-                        pool->peak ? Value(pool->peak->hours.ToString()) : Value(),
-                        pool->peak ? Value::UINTEGER(pool->peak->concurrency) : Value()});
-    }
-    return rows;
+SystemTable<PoolTotals> PoolsTable() {
+    using Row = PoolTotals;
+    return {.name = "execution_pools",
+            .read =
+                [](const SystemScan &scan) {
+                    return ReadPools(scan.runtime.Services().ForPools(), *scan.runtime.Catalog(), scan.stop);
+                },
+            .columns = {{"name", Type::VARCHAR, [](const Row &row) { return row.pool->name; }},
+                        {"max_concurrency", Type::BIGINT, [](const Row &row) { return row.pool->max_concurrency; }},
+                        {"priority", Type::BIGINT, [](const Row &row) { return row.pool->priority; }},
+                        {"running", Type::BIGINT, [](const Row &row) { return row.status.running; }},
+                        {"used_slots", Type::BIGINT, [](const Row &row) { return row.status.used_slots; }},
+                        {"queued", Type::BIGINT, [](const Row &row) { return row.status.queued; }},
+                        {"oldest_wait_ms", Type::BIGINT, [](const Row &row) { return row.status.oldest_wait; }},
+                        {"current_limit", Type::BIGINT, [](const Row &row) { return row.status.slot_limit; }},
+                        {"timeout_ms", Type::BIGINT, [](const Row &row) { return row.pool->timeout; }},
+                        {"compute_group", Type::VARCHAR, [](const Row &row) { return row.pool->compute_group; }},
+                        {"peak_hours", Type::VARCHAR,
+                         [](const Row &row) {
+                             return row.pool->peak ? std::optional(row.pool->peak->hours.ToString()) : std::nullopt;
+                         }},
+                        {"peak_concurrency", Type::BIGINT, [](const Row &row) {
+                             return row.pool->peak ? std::optional(row.pool->peak->concurrency) : std::nullopt;
+                         }}}};
 }
 
-SystemRows QueueRows(const SystemScan &scan) {
-    SystemRows rows;
-    for (const auto &[node, task] : ReadQueue(scan.runtime.Services().ForPools(), scan.stop)) {
-        rows.push_back({Value(task.pool), Value(task.kind), Value(task.target),
-                        Value(task.started_at ? "running" : "queued"), Value::UINTEGER(task.slots),
-                        Value::INTEGER(task.priority), TimeOrNull(task.queued_at), TimeOrNull(task.started_at),
-                        Value(node)});
-    }
-    return rows;
+SystemTable<OnNode<TaskStatus>> QueueTable() {
+    using Row = OnNode<TaskStatus>;
+    return {.name = "execution_queue",
+            .read = [](const SystemScan &scan) { return ReadQueue(scan.runtime.Services().ForPools(), scan.stop); },
+            .columns = {
+                {"pool", Type::VARCHAR, [](const Row &row) { return row.status.pool; }},
+                {"kind", Type::VARCHAR, [](const Row &row) { return row.status.kind; }},
+                {"target", Type::VARCHAR, [](const Row &row) { return row.status.target; }},
+                {"state", Type::VARCHAR, [](const Row &row) { return row.status.started_at ? "running" : "queued"; }},
+                {"slots", Type::BIGINT, [](const Row &row) { return row.status.slots; }},
+                {"priority", Type::BIGINT, [](const Row &row) { return row.status.priority; }},
+                {"queued_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.queued_at; }},
+                {"started_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.started_at; }},
+                {"node", Type::VARCHAR, &Row::node}}};
 }
 
-SystemRows HistoryRows(const SystemScan &scan) {
-    SystemRows rows;
-    for (const auto &[node, record] : ReadHistory(scan.runtime.Services().ForPools(), scan.stop)) {
-        rows.push_back({Value(record.pool), Value(record.kind), Value(record.target), Value(node),
-                        Value(std::string(ToString(record.outcome))), TimeOrNull(record.queued_at),
-                        TimeOrNull(record.started_at), TimeOrNull(record.finished_at), TextOrNull(record.error)});
-    }
-    return rows;
+SystemTable<OnNode<TaskRecord>> HistoryTable() {
+    using Row = OnNode<TaskRecord>;
+    return {.name = "execution_history",
+            .read = [](const SystemScan &scan) { return ReadHistory(scan.runtime.Services().ForPools(), scan.stop); },
+            .columns = {{"pool", Type::VARCHAR, [](const Row &row) { return row.status.pool; }},
+                        {"kind", Type::VARCHAR, [](const Row &row) { return row.status.kind; }},
+                        {"target", Type::VARCHAR, [](const Row &row) { return row.status.target; }},
+                        {"node", Type::VARCHAR, &Row::node},
+                        {"outcome", Type::VARCHAR, [](const Row &row) { return ToString(row.status.outcome); }},
+                        {"queued_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.queued_at; }},
+                        {"started_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.started_at; }},
+                        {"finished_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.finished_at; }},
+                        {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.error); }}}};
 }
 
 } // namespace
 
 void RegisterPoolTables(duckdb::ExtensionLoader &loader) {
-    RegisterSystemTable(loader, "execution_pools",
-                        {{"name", LogicalType::VARCHAR},
-                         {"max_concurrency", LogicalType::BIGINT},
-                         {"priority", LogicalType::BIGINT},
-                         {"running", LogicalType::BIGINT},
-                         {"used_slots", LogicalType::BIGINT},
-                         {"queued", LogicalType::BIGINT},
-                         {"oldest_wait_ms", LogicalType::BIGINT},
-                         {"current_limit", LogicalType::BIGINT},
-                         {"timeout_ms", LogicalType::BIGINT},
-                         {"compute_group", LogicalType::VARCHAR},
-                         {"peak_hours", LogicalType::VARCHAR},
-                         {"peak_concurrency", LogicalType::BIGINT}},
-                        PoolRows);
-    RegisterSystemTable(loader, "execution_queue",
-                        {{"pool", LogicalType::VARCHAR},
-                         {"kind", LogicalType::VARCHAR},
-                         {"target", LogicalType::VARCHAR},
-                         {"state", LogicalType::VARCHAR},
-                         {"slots", LogicalType::BIGINT},
-                         {"priority", LogicalType::BIGINT},
-                         {"queued_at", LogicalType::TIMESTAMP_TZ},
-                         {"started_at", LogicalType::TIMESTAMP_TZ},
-                         {"node", LogicalType::VARCHAR}},
-                        QueueRows);
-    RegisterSystemTable(loader, "execution_history",
-                        {{"pool", LogicalType::VARCHAR},
-                         {"kind", LogicalType::VARCHAR},
-                         {"target", LogicalType::VARCHAR},
-                         {"node", LogicalType::VARCHAR},
-                         {"outcome", LogicalType::VARCHAR},
-                         {"queued_at", LogicalType::TIMESTAMP_TZ},
-                         {"started_at", LogicalType::TIMESTAMP_TZ},
-                         {"finished_at", LogicalType::TIMESTAMP_TZ},
-                         {"error", LogicalType::VARCHAR}},
-                        HistoryRows);
+    RegisterSystemTable(loader, PoolsTable());
+    RegisterSystemTable(loader, QueueTable());
+    RegisterSystemTable(loader, HistoryTable());
 }
 
 } // namespace stoker
