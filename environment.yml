@@ -32,6 +32,7 @@ dependencies:
   - mypy
   - pytest
   - pytest-timeout
+  - numpy # DuckDB needs it to register a Python function
   - pytz # DuckDB needs it to hand a TIMESTAMPTZ to Python
   # Test servers
   - minio-server

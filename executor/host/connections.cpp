@@ -1,6 +1,9 @@
 #include "executor/host/connections.hpp"
 
+#include "common/log.hpp"
+#include "executor/host/background_session.hpp"
 #include "executor/host/database_log.hpp"
+#include "executor/host/served_settings.hpp"
 #include "executor/host/session.hpp"
 #include "executor/host/settings.hpp"
 
@@ -16,46 +19,11 @@ namespace {
 
 constexpr const char *BACKGROUND_STATE = "stoker_background";
 
-thread_local bool is_background_thread = false;
-thread_local bool in_background_work = false;
-
-class BackgroundScope {
-public:
-    BackgroundScope() : was_background(std::exchange(in_background_work, true)) {}
-    BackgroundScope(const BackgroundScope &) = delete;
-    ~BackgroundScope() { in_background_work = was_background; }
-
-private:
-    bool was_background;
-};
-
-//! DuckDB clears the interrupt flag as each query starts, so a stop that came just before would be lost.
-struct StopState final : duckdb::ClientContextState {
-    void QueryBegin(duckdb::ClientContext &context) override {
-        if (IsStopped() && !rolling_back) {
-            context.Interrupt();
-        }
-    }
-
-    [[nodiscard]] bool IsStopped() const { return closing.stop_requested() || task.stop_requested(); }
-
-    std::stop_token closing;
-    std::stop_token task;
-    bool rolling_back = false;
-};
-
 struct Interrupter {
     void operator()() const { context->Interrupt(); }
 
     duckdb::ClientContext *context;
 };
-
-duckdb::unique_ptr<duckdb::MaterializedQueryResult> Checked(duckdb::unique_ptr<duckdb::QueryResult> result) {
-    if (result->HasError()) {
-        result->ThrowError();
-    }
-    return duckdb::unique_ptr_cast<duckdb::QueryResult, duckdb::MaterializedQueryResult>(std::move(result));
-}
 
 //! Python's replacement scans take its global lock, which the thread that waits for us may hold.
 void TurnOffPythonReplacements(duckdb::ClientContext &context) {
@@ -72,18 +40,29 @@ struct BackgroundConnection::State {
         const BackgroundScope scope;
         try {
             connection.context->Destroy();
-        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): a failed rollback ends the transaction too.
+        } catch (const std::exception &error) {
+            LogFailure("could not roll back a background transaction", error);
         }
     }
 
     void ThrowIfStopped() const {
-        if (stop->IsStopped()) {
+        if (work->IsStopped()) {
             throw duckdb::InterruptException();
         }
     }
 
+    void Check(duckdb::BaseQueryResult &result) const {
+        if (!result.HasError()) {
+            return;
+        }
+        if (work->HasGivenWay() && !work->IsStopped()) {
+            throw duckdb::TransactionException("Transaction conflict: it gave way to a user's statement");
+        }
+        result.ThrowError();
+    }
+
     duckdb::Connection connection;
-    duckdb::shared_ptr<StopState> stop;
+    duckdb::shared_ptr<BackgroundSession> work;
     std::optional<std::stop_callback<Interrupter>> on_closing;
     std::optional<std::stop_callback<Interrupter>> on_task_stop;
     std::string time_zone;
@@ -99,12 +78,10 @@ duckdb::unique_ptr<duckdb::MaterializedQueryResult> BackgroundConnection::Query(
     const BackgroundScope scope;
     auto result = state->connection.Query(sql);
     // A script's error can hang behind its first statement's rows.
-    for (duckdb::QueryResult *next = result->next.get(); next; next = next->next.get()) {
-        if (next->HasError()) {
-            next->ThrowError();
-        }
+    for (duckdb::QueryResult *next = result.get(); next; next = next->next.get()) {
+        state->Check(*next);
     }
-    return Checked(std::move(result));
+    return result;
 }
 
 duckdb::unique_ptr<duckdb::MaterializedQueryResult>
@@ -112,10 +89,10 @@ BackgroundConnection::Query(const std::string &sql, duckdb::vector<duckdb::Value
     state->ThrowIfStopped();
     const BackgroundScope scope;
     auto pending = state->connection.PendingQuery(sql, parameters, duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
-    if (pending->HasError()) {
-        pending->ThrowError();
-    }
-    return Checked(pending->Execute());
+    state->Check(*pending);
+    auto result = pending->Execute();
+    state->Check(*result);
+    return duckdb::unique_ptr_cast<duckdb::QueryResult, duckdb::MaterializedQueryResult>(std::move(result));
 }
 
 int64_t BackgroundConnection::Execute(const std::string &sql) {
@@ -155,7 +132,7 @@ void BackgroundConnection::UseGroup(const std::string &group) {
 
 void BackgroundConnection::StopOn(std::stop_token stop) {
     state->on_task_stop.reset();
-    state->stop->task = stop;
+    state->work->StopOn(stop);
     state->on_task_stop.emplace(std::move(stop), Interrupter{state->connection.context.get()});
 }
 
@@ -170,12 +147,12 @@ Transaction::Transaction(BackgroundConnection &connection) : connection(connecti
 Transaction::~Transaction() {
     auto &state = *connection.state;
     const BackgroundScope scope;
-    state.stop->rolling_back = true;
-    // A stop can still interrupt one attempt, but each of the two tokens stops only once.
-    for (int attempt = 0; attempt < 3 && state.connection.HasActiveTransaction(); attempt++) {
+    state.work->SetRollingBack(true);
+    // A user's claim can still interrupt one attempt, but it and each of the two tokens do so only once.
+    for (int attempt = 0; attempt < 4 && state.connection.HasActiveTransaction(); attempt++) {
         state.connection.Query("ROLLBACK");
     }
-    state.stop->rolling_back = false;
+    state.work->SetRollingBack(false);
 }
 
 void Transaction::Commit() {
@@ -183,7 +160,7 @@ void Transaction::Commit() {
 }
 
 BackgroundConnection Connections::Open(std::stop_token stop) {
-    if (is_background_thread) {
+    if (IsBackgroundThread()) {
         LogThreadTo(database);
     }
     const BackgroundScope scope;
@@ -192,8 +169,8 @@ BackgroundConnection Connections::Open(std::stop_token stop) {
     MarkBackground(context);
     TurnOffPythonReplacements(context);
     context.config.enable_progress_bar = false;
-    state->stop = context.registered_state->GetOrCreate<StopState>("stoker_stop");
-    state->stop->closing = closing.get_token();
+    state->work = BackgroundSession::Begin(context, closing.get_token());
+    ServeThisThreadsSession(context);
     state->on_closing.emplace(closing.get_token(), Interrupter{&context});
     BackgroundConnection connection(std::move(state));
     connection.StopOn(std::move(stop));
@@ -206,15 +183,6 @@ bool IsBackground(duckdb::ClientContext &context) {
 
 void MarkBackground(duckdb::ClientContext &context) {
     context.registered_state->GetOrCreate<duckdb::ClientContextState>(BACKGROUND_STATE);
-}
-
-void MarkBackgroundThread() {
-    is_background_thread = true;
-    in_background_work = true;
-}
-
-bool InBackgroundWork() {
-    return in_background_work;
 }
 
 } // namespace stoker

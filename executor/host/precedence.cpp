@@ -4,6 +4,8 @@
 #include "executor/host/instance_state.hpp"
 #include "executor/host/waiting.hpp"
 
+#include <thread>
+
 namespace stoker {
 
 namespace {
@@ -58,7 +60,10 @@ struct Pass::State {
         insists_until.reset();
     }
 
-    const DatabaseUse use;
+    DatabaseUse use;
+    //! Two commit-only passes take turns, unless one of them is undeclared.
+    bool takes_turns = use.is_commit_only;
+    const std::thread::id thread = std::this_thread::get_id();
     std::stop_source stop;
     const std::stop_callback<Forwarder> forwarding;
     //! The pass of whose work this is a step.
@@ -71,9 +76,22 @@ struct Pass::State {
 };
 
 struct Claim::State {
+    [[nodiscard]] bool HasLapsed(SteadyClock::time_point now) const { return lapses_at && *lapses_at <= now; }
+
     [[nodiscard]] bool Excludes(const DatabaseUse &use, SteadyClock::time_point now) const {
-        return (!lapses_at || now < *lapses_at) && (Overlap(terms.databases, use.writes) ||
-                                                    (terms.excludes_readers && Overlap(terms.databases, use.reads)));
+        return !HasLapsed(now) && (Overlap(terms.databases, use.writes) ||
+                                   (terms.readers == Readers::EXCLUDED && Overlap(terms.databases, use.reads)));
+    }
+
+    [[nodiscard]] bool WillExclude(const DatabaseUse &use, SteadyClock::time_point now) const {
+        return Excludes(use, now) || (terms.readers == Readers::EXCLUDED_LATER && Overlap(terms.databases, use.reads));
+    }
+
+    [[nodiscard]] bool KeepsOut(const Pass::State &pass, SteadyClock::time_point now) const {
+        // While it waits for a pass to end, that pass's last writes must not wait for it.
+        const bool ends_awaited_work =
+            is_waiting && pass.use.is_commit_only && pass.outer && Excludes(pass.outer->use, now);
+        return Excludes(pass.use, now) && !Defers(pass) && !ends_awaited_work;
     }
 
     //! Whether it waits for the pass, or for one of which that is a step.
@@ -83,6 +101,7 @@ struct Claim::State {
     }
 
     ClaimTerms terms;
+    bool is_waiting = true;
     std::optional<SteadyClock::time_point> lapses_at;
     //! The passes that go before it.
     std::vector<std::shared_ptr<Pass::State>> awaited;
@@ -124,43 +143,90 @@ Claim::~Claim() {
     }
 }
 
-void Claim::LapseAt(std::optional<SteadyClock::time_point> time) {
+void Claim::ExcludeReaders(const std::function<void()> &check_stop) {
+    Lock lock(precedence->mutex);
+    state->terms.readers = Readers::EXCLUDED;
+    state->is_waiting = true;
+    lock.unlock();
+    precedence->AwaitWay(*state, check_stop);
+}
+
+void Claim::HastenLapses() {
     const Lock lock(precedence->mutex);
-    state->lapses_at = time;
-    precedence->changed.notify_all();
+    for (const auto &other : precedence->claims) {
+        if (other->lapses_at && Overlap(other->terms.databases, state->terms.databases)) {
+            other->lapses_at = SteadyClock::now();
+        }
+    }
 }
 
 std::shared_ptr<Precedence> Precedence::Of(duckdb::DatabaseInstance &database) {
     return InstanceState<Precedence>(database);
 }
 
+std::shared_ptr<Pass::State> Precedence::PassWith(const std::stop_token &token) const {
+    const auto found = std::ranges::find(passes, token, [](const auto &pass) { return pass->stop.get_token(); });
+    return found == passes.end() ? nullptr : *found;
+}
+
 Pass Precedence::Enter(DatabaseUse use, const std::stop_token &stop, Seniority seniority) {
     const auto state = std::make_shared<Pass::State>(Folded(std::move(use)), stop, seniority);
     Pass pass(shared_from_this(), state);
     Lock lock(mutex);
-    const auto outer = std::ranges::find(passes, stop, [](const auto &other) { return other->stop.get_token(); });
-    state->outer = outer == passes.end() ? nullptr : *outer;
+    state->outer = PassWith(stop);
     passes.push_back(state);
-    while (!MayEnter(*state, SteadyClock::now())) {
-        ThrowIfStopped(stop);
-        state->GiveWay(SteadyClock::now(), timing.first_grace);
-        changed.wait_for(lock, RECHECK_INTERVAL);
-    }
-    state->has_entered = true;
-    if (const auto now = SteadyClock::now(); state->IsDue(now)) {
-        state->insists_until = now + state->seniority.grace;
-    }
+    lock.unlock();
+    Admit(*state, [&] { ThrowIfStopped(stop); });
     return pass;
 }
 
+std::optional<Pass> Precedence::EnterUndeclared(const std::string &database, const std::stop_token &stop,
+                                                const std::function<void()> &on_wait) {
+    const auto state =
+        std::make_shared<Pass::State>(Folded({.writes = {database}, .is_commit_only = true}), stop, Seniority{});
+    state->takes_turns = false;
+    Pass pass(shared_from_this(), state);
+    {
+        const Lock lock(mutex);
+        const auto is_of_thread = [&](const auto &other) {
+            return other->thread == state->thread && other->has_entered;
+        };
+        const auto newest = std::ranges::find_if(passes.rbegin(), passes.rend(), is_of_thread);
+        const auto of_token = PassWith(stop);
+        for (auto outer = of_token; outer; outer = outer->outer) {
+            if (Overlap(outer->use.writes, state->use.writes)) {
+                return std::nullopt;
+            }
+        }
+        state->outer = newest == passes.rend() ? of_token : *newest;
+        passes.push_back(state);
+    }
+    Admit(*state, on_wait);
+    return pass;
+}
+
+void Precedence::Admit(Pass::State &pass, const std::function<void()> &on_wait) {
+    Lock lock(mutex);
+    while (!MayEnter(pass, SteadyClock::now())) {
+        pass.GiveWay(SteadyClock::now(), timing.first_grace);
+        changed.wait_for(lock, RECHECK_INTERVAL);
+        lock.unlock();
+        on_wait();
+        lock.lock();
+    }
+    pass.has_entered = true;
+    if (const auto now = SteadyClock::now(); pass.IsDue(now)) {
+        pass.insists_until = now + pass.seniority.grace;
+    }
+}
+
 bool Precedence::MayEnter(const Pass::State &pass, Time now) const {
-    const auto keeps_out = [&](const auto &claim) { return claim->Excludes(pass.use, now) && !claim->Defers(pass); };
+    const auto keeps_out = [&](const auto &claim) { return claim->KeepsOut(pass, now); };
     const auto is_rival = [&](const auto &other) {
-        return other->has_entered && other->use.is_commit_only && other != pass.outer &&
+        return other->has_entered && other->takes_turns && other != pass.outer &&
                Overlap(other->use.writes, pass.use.writes);
     };
-    return std::ranges::none_of(claims, keeps_out) &&
-           !(pass.use.is_commit_only && std::ranges::any_of(passes, is_rival));
+    return std::ranges::none_of(claims, keeps_out) && !(pass.takes_turns && std::ranges::any_of(passes, is_rival));
 }
 
 void Precedence::RunGivingWay(const DatabaseUse &use, const std::stop_token &stop,
@@ -179,15 +245,43 @@ void Precedence::RunGivingWay(const DatabaseUse &use, const std::stop_token &sto
     }
 }
 
-bool Precedence::LetsWrite(const std::stop_token &token, const std::string &database) const {
+void Precedence::NoteRead(const std::stop_token &token, const std::string &database) {
     const Lock lock(mutex);
-    const auto found = std::ranges::find(passes, token, [](const auto &pass) { return pass->stop.get_token(); });
-    for (const auto *pass = found == passes.end() ? nullptr : found->get(); pass; pass = pass->outer.get()) {
-        if (Overlap(pass->use.writes, {FoldCase(database)})) {
-            return true;
+    if (const auto pass = PassWith(token); pass && !Overlap(pass->use.reads, {FoldCase(database)})) {
+        pass->use.reads.push_back(FoldCase(database));
+    }
+}
+
+void Precedence::Displace(const std::stop_token &token) {
+    Lock lock(mutex);
+    if (const auto pass = PassWith(token); pass && !pass->use.is_commit_only) {
+        pass->was_displaced = true;
+        pass->GiveWay(SteadyClock::now(), timing.first_grace);
+        lock.unlock();
+        pass->stop.request_stop();
+    }
+}
+
+void Precedence::SetLapse(const void *session, std::optional<Time> time) {
+    const Lock lock(mutex);
+    for (const auto &claim : claims) {
+        if (claim->terms.session == session && claim->terms.may_lapse && !claim->HasLapsed(SteadyClock::now())) {
+            claim->lapses_at = time;
         }
     }
-    return false;
+}
+
+std::optional<std::string> Precedence::HeldAgainstWork(const void *session) const {
+    const Lock lock(mutex);
+    for (const auto &claim : claims) {
+        const auto waits = [&](const auto &pass) {
+            return !pass->has_entered && claim->KeepsOut(*pass, SteadyClock::now());
+        };
+        if (claim->terms.session == session && std::ranges::any_of(passes, waits)) {
+            return claim->terms.reason;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<std::string> Precedence::Obstacle(DatabaseUse use) const {
@@ -208,16 +302,24 @@ Claim Precedence::Stake(ClaimTerms terms, const std::function<void()> &check_sto
     Lock lock(mutex);
     NoteInsisting(*state, SteadyClock::now());
     claims.push_back(state);
+    lock.unlock();
+    AwaitWay(*state, check_stop);
+    return claim;
+}
+
+void Precedence::AwaitWay(Claim::State &claim, const std::function<void()> &check_stop) {
+    Lock lock(mutex);
     auto give_up_at = SteadyClock::now() + timing.patience;
     while (true) {
         const auto now = SteadyClock::now();
         std::vector<std::stop_source> displaced;
-        if (ClearWay(*state, now, displaced) || (displaced.empty() && now >= give_up_at)) {
-            state->awaited.clear();
-            return claim;
+        if (ClearWay(claim, now, displaced) || (displaced.empty() && now >= give_up_at)) {
+            claim.awaited.clear();
+            claim.is_waiting = false;
+            return;
         }
         if (!displaced.empty() ||
-            std::ranges::any_of(state->awaited, [](const auto &pass) { return pass->insists_until.has_value(); })) {
+            std::ranges::any_of(claim.awaited, [](const auto &pass) { return pass->insists_until.has_value(); })) {
             give_up_at = now + timing.patience;
         }
         if (displaced.empty()) {
@@ -233,7 +335,7 @@ Claim Precedence::Stake(ClaimTerms terms, const std::function<void()> &check_sto
 
 void Precedence::NoteInsisting(Claim::State &claim, Time now) {
     for (const auto &pass : passes) {
-        if (!claim.Excludes(pass->use, now) || pass->was_displaced) {
+        if (!claim.WillExclude(pass->use, now) || pass->was_displaced) {
             continue;
         }
         const auto is_own_obstacle = [&](const auto &other) {
@@ -260,7 +362,7 @@ bool Precedence::ClearWay(Claim::State &claim, Time now, std::vector<std::stop_s
     bool is_clear = true;
     for (const auto &pass : passes) {
         const bool is_deferred_to = claim.Defers(*pass);
-        if (!claim.Excludes(pass->use, now) || !(pass->has_entered || is_deferred_to)) {
+        if (!is_deferred_to && !(pass->has_entered && claim.Excludes(pass->use, now))) {
             continue;
         }
         is_clear = false;

@@ -63,15 +63,24 @@ private:
     std::shared_ptr<State> state;
 };
 
+//! What a claim means for passes that only read.
+enum class Readers {
+    ALLOWED,
+    //! Allowed until Claim::ExcludeReaders. One that insists must go before the claim, since it cannot go after.
+    EXCLUDED_LATER,
+    EXCLUDED,
+};
+
 //! What a user's statement or transaction needs.
 struct ClaimTerms {
     std::vector<std::string> databases;
-    //! Otherwise only passes that write give way.
-    bool excludes_readers = false;
+    Readers readers = Readers::EXCLUDED;
     //! The claiming session. It never waits for a pass that one of its own claims keeps out.
     const void *session = nullptr;
     //! As in "a user's checkpoint".
     std::string reason;
+    //! Whether SetLapse applies to it.
+    bool may_lapse = false;
 };
 
 class [[nodiscard]] Claim {
@@ -79,8 +88,10 @@ public:
     Claim(Claim &&) noexcept = default;
     ~Claim();
 
-    //! After that time it keeps nothing out. Nothing means never, which is how it starts.
-    void LapseAt(std::optional<std::chrono::steady_clock::time_point> time);
+    //! Returns when no reader is in the way. `check_stop` ends the wait by throwing.
+    void ExcludeReaders(const std::function<void()> &check_stop);
+    //! Other claims on its databases that are set to lapse do so now.
+    void HastenLapses();
 
 private:
     friend class Precedence;
@@ -111,19 +122,31 @@ public:
     //! Runs `work` under a pass, and again each time that it throws because it was displaced.
     void RunGivingWay(const DatabaseUse &use, const std::stop_token &stop,
                       const std::function<void(const std::stop_token &)> &work);
-    //! Whether the token is that of a pass which writes the database.
-    [[nodiscard]] bool LetsWrite(const std::stop_token &token, const std::string &database) const;
+    //! For a write that no pass declared. It is never displaced, and is a step of the token's pass or of this thread's.
+    //! Gives nothing if that pass writes the database already. `on_wait` is called while it is kept out, and may throw.
+    std::optional<Pass> EnterUndeclared(const std::string &database, const std::stop_token &stop,
+                                        const std::function<void()> &on_wait);
+    //! For a pass that turns out to read more than it declared. Both do nothing if the token is no pass's.
+    void NoteRead(const std::stop_token &token, const std::string &database);
+    void Displace(const std::stop_token &token);
     //! What would keep that use out now, as in "a user's checkpoint of lake", or nothing.
     [[nodiscard]] std::optional<std::string> Obstacle(DatabaseUse use) const;
 
     //! Returns when no pass is in the way. `check_stop` ends the wait by throwing.
     Claim Stake(ClaimTerms terms, const std::function<void()> &check_stop);
+    //! The session's claims that may lapse, and have not, keep nothing out after that time. Nothing means never.
+    void SetLapse(const void *session, std::optional<std::chrono::steady_clock::time_point> time);
+    //! The reason of a claim of the session that some work is waiting for, or nothing.
+    [[nodiscard]] std::optional<std::string> HeldAgainstWork(const void *session) const;
 
 private:
     friend class Pass;
     friend class Claim;
     using Time = std::chrono::steady_clock::time_point;
 
+    [[nodiscard]] std::shared_ptr<Pass::State> PassWith(const std::stop_token &token) const STOKER_REQUIRES(mutex);
+    void Admit(Pass::State &pass, const std::function<void()> &on_wait);
+    void AwaitWay(Claim::State &claim, const std::function<void()> &check_stop);
     [[nodiscard]] bool MayEnter(const Pass::State &pass, Time now) const STOKER_REQUIRES(mutex);
     void NoteInsisting(Claim::State &claim, Time now) STOKER_REQUIRES(mutex);
     //! Adds the passes that must now stop to `displaced`. True if none is left to wait for.

@@ -4,10 +4,13 @@
 #include "executor/host/settings.hpp"
 
 #include <duckdb/catalog/catalog_search_path.hpp>
+#include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/database_manager.hpp>
+#include <duckdb/main/database_path_and_type.hpp>
+#include <duckdb/parser/parsed_data/attach_info.hpp>
 
 namespace stoker {
 
@@ -45,6 +48,16 @@ void SetSessionValue(duckdb::ClientContext &context, const std::string &setting,
     if (duckdb::DBConfig::GetConfig(context).TryGetExtensionOption(setting, option)) {
         context.config.user_settings.SetUserSetting(option.setting_index.GetIndex(), value);
     }
+}
+
+std::string AliasOf(duckdb::ClientContext &context, const duckdb::AttachInfo &attach) {
+    if (!attach.name.empty()) {
+        return attach.name;
+    }
+    auto path = attach.path;
+    std::string type;
+    duckdb::DBPathAndType::ExtractExtensionPrefix(path, type);
+    return duckdb::AttachedDatabase::ExtractDatabaseName(path, duckdb::FileSystem::GetFileSystem(context));
 }
 
 } // namespace stoker

@@ -3,6 +3,7 @@
 #include "analyzer/environment.hpp"
 
 namespace duckdb {
+struct AttachInfo;
 class ClientContext;
 class Value;
 } // namespace duckdb
@@ -17,5 +18,8 @@ std::string SessionGroup(duckdb::ClientContext &context);
 
 //! Sets an extension's setting for one session, without its checks. Does nothing if there is no such setting.
 void SetSessionValue(duckdb::ClientContext &context, const std::string &setting, const duckdb::Value &value);
+
+//! The name that the statement will give its database.
+std::string AliasOf(duckdb::ClientContext &context, const duckdb::AttachInfo &attach);
 
 } // namespace stoker

@@ -5,6 +5,7 @@
 #include "executor/host/compat/lake_maintenance.hpp"
 #include "executor/host/compat/lake_schemas.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/host_hooks.hpp"
 #include "executor/lookup/hooks/lookup_plugin.hpp"
 #include "executor/plugin/parser_plugin.hpp"
 #include "executor/plugin/plugin.hpp"
@@ -48,6 +49,7 @@ struct FeedWaker final : duckdb::ClientContextState {
 void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     auto &database = loader.GetDatabaseInstance();
     loader.SetDescription("Keeps a DuckLake warm: cached files, materialized views and lookup joins");
+    RegisterHostHooks(database);
     const auto keeper = RegisterSettings(database, clock ? std::move(clock) : std::make_shared<SystemClock>());
 
     WatchConnections(loader, [](duckdb::ClientContext &context) {

@@ -3,8 +3,9 @@
 #include "catalog/warmup/group_definition.hpp"
 #include "common/sql_text.hpp"
 #include "executor/cluster/cluster.hpp"
+#include "executor/host/compat/python_exit.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/host/database_log.hpp"
+#include "executor/host/stopping.hpp"
 #include "executor/runtime/runtime.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
@@ -42,10 +43,15 @@ struct RuntimeKeeper::Retired {
     Retired &operator=(Retired &&) = default;
     ~Retired() {
         if (runtime) {
-            http_server.reset();
-            runtime->Stop();
-            runtime.reset();
-            gone.set_value();
+            auto &database = runtime->Services().connections.Database();
+            StopUnlessServerHangs(database, std::packaged_task<void()>([runtime = std::move(runtime),
+                                                                        http_server = std::move(http_server),
+                                                                        gone = std::move(gone)]() mutable {
+                                      http_server.reset();
+                                      runtime->Stop();
+                                      runtime.reset();
+                                      gone.set_value();
+                                  }));
         }
     }
 
@@ -71,7 +77,6 @@ private:
 
 std::shared_ptr<RuntimeKeeper> RuntimeKeeper::Create(duckdb::DatabaseInstance &database, RuntimeOptions options,
                                                      std::string process_group) {
-    ConnectLog(database);
     auto keeper = std::make_shared<RuntimeKeeper>(database, std::move(options), std::move(process_group));
     auto &registry = AllKeepers();
     const std::scoped_lock lock(registry.mutex);
@@ -115,7 +120,7 @@ void RuntimeKeeper::Track(duckdb::ClientContext &context) {
     if (gettid() == getpid()) {
         thread_local const ExitGuard guard;
     }
-    [[maybe_unused]] static const int registered = std::atexit(StopAllAtExit);
+    [[maybe_unused]] static const int registered = (CallBeforePythonExits(StopAllAtExit), std::atexit(StopAllAtExit));
 
     context.registered_state->GetOrCreate<UserConnection>(USER_CONNECTION, shared_from_this(), context);
     const std::scoped_lock lock(mutex);
@@ -153,6 +158,10 @@ void RuntimeKeeper::Start() {
     for (const auto &on_start : watchers) {
         on_start(*runtime);
     }
+    StartHttp();
+}
+
+void RuntimeKeeper::StartHttp() {
     try {
         http_error.clear();
         http_server = http_address ? std::make_unique<HttpServer>(*http_address, *runtime) : nullptr;
@@ -204,12 +213,26 @@ void RuntimeKeeper::Reconfigure(const std::function<bool(RuntimeOptions &)> &cha
 
 void RuntimeKeeper::ServeHttp(const std::optional<HttpAddress> &address) {
     std::unique_ptr<HttpServer> replaced;
-    const std::scoped_lock lock(mutex);
+    std::unique_lock lock(mutex);
     if (address == http_address && http_server) {
         return;
     }
-    replaced =
-        std::exchange(http_server, address && runtime ? std::make_unique<HttpServer>(*address, *runtime) : nullptr);
+    // The old server's port cannot be taken on another interface until it lets go.
+    if (address && http_server && address->port == http_address->port) {
+        replaced = std::move(http_server);
+        lock.unlock();
+        replaced.reset();
+        lock.lock();
+    }
+    try {
+        replaced =
+            std::exchange(http_server, address && runtime ? std::make_unique<HttpServer>(*address, *runtime) : nullptr);
+    } catch (const std::exception &) {
+        if (!http_server && runtime) {
+            StartHttp();
+        }
+        throw;
+    }
     http_address = address;
     http_error.clear();
 }

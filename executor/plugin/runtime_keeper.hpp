@@ -57,8 +57,9 @@ private:
     static void StopAllAtExit();
     void Release(const duckdb::ClientContext *session);
     void PublishGroups();
-    // These three need the mutex.
+    // These four need the mutex.
     void Start();
+    void StartHttp();
     Retired Retire();
     [[nodiscard]] std::vector<std::string> SessionGroups() const;
 

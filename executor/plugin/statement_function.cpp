@@ -2,7 +2,9 @@
 
 #include "analyzer/analyzer.hpp"
 #include "common/sql_error.hpp"
+#include "executor/host/served_settings.hpp"
 #include "executor/host/session.hpp"
+#include "executor/host/user_claims.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/settings_plugin.hpp"
 #include "executor/plugin/threaded_call.hpp"
@@ -16,6 +18,9 @@
 namespace stoker {
 
 namespace {
+
+//! A statement that ends within this did not need the work that its transaction keeps out.
+constexpr std::chrono::seconds SELF_WAIT_PATIENCE{1};
 
 struct ParsedStatement {
     ast::Statement statement;
@@ -44,6 +49,7 @@ struct Execution final : duckdb::GlobalTableFunctionState {
     StatementContext context;
     std::optional<std::string> chosen_group;
     size_t next_row = 0;
+    std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
     std::optional<ThreadedCall> call;
 };
 
@@ -73,10 +79,26 @@ void Start(duckdb::ClientContext &context, const std::shared_ptr<const ParsedSta
     }
     execution.runtime = RuntimeOf(context);
     execution.context.session = ReadSession(context);
-    execution.call.emplace(execution.runtime->Stopping(), [&execution, parsed](std::stop_token stop) {
-        execution.context.stop = std::move(stop);
-        execution.chosen_group = RunStatement(*execution.runtime, parsed->statement, execution.context);
-    });
+    LetWorkPass(context);
+    execution.call.emplace(
+        execution.runtime->Stopping(), [&execution, parsed, session = ServedSessionOf(context)](std::stop_token stop) {
+            ServeOnThisThread(session);
+            execution.context.stop = std::move(stop);
+            execution.chosen_group = RunStatement(*execution.runtime, parsed->statement, execution.context);
+        });
+}
+
+//! Work that the statement waits for may itself be waiting for the session's transaction to end.
+void RefuseToWaitForItself(duckdb::ClientContext &context, const Execution &execution) {
+    if (std::chrono::steady_clock::now() < execution.started + SELF_WAIT_PATIENCE) {
+        return;
+    }
+    if (const auto reason = HeldAgainstWork(context)) {
+        throw SqlError(SourceSpan{0, 1},
+                       "background work is giving way to {}, which is this one. COMMIT or ROLLBACK "
+                       "before waiting for that work",
+                       *reason);
+    }
 }
 
 void EmitRows(duckdb::ClientContext &context, Execution &execution, duckdb::DataChunk &output) {
@@ -100,6 +122,7 @@ void Execute(duckdb::ClientContext &context, duckdb::TableFunctionInput &input, 
             Start(context, parsed, execution);
         }
         if (!execution.call->Await(context, input)) {
+            RefuseToWaitForItself(context, execution);
             return;
         }
         if (const auto group = std::exchange(execution.chosen_group, std::nullopt)) {

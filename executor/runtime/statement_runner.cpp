@@ -6,6 +6,7 @@
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/runtime.hpp"
+#include "executor/runtime/served_definitions.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/source/host_table_resolver.hpp"
 #include "executor/store/store.hpp"
@@ -50,7 +51,8 @@ std::optional<std::string> RunStatement(Runtime &runtime, const ast::Statement &
     const auto analyze = [&](const CatalogSnapshot &catalog) {
         plan = AnalyzeAgainst(catalog, statement, services, context);
         ThrowIfStopped(context.stop);
-        return statement.explain ? std::vector<CatalogChange>() : plan.Changes();
+        return statement.explain ? std::vector<CatalogChange>()
+                                 : ServeWithSession(services.connections.Database(), catalog, plan.Changes());
     };
     services.store.Update(analyze, context.stop);
     if (statement.explain) {

@@ -4,7 +4,7 @@
 #include "common/log.hpp"
 #include "common/overloaded.hpp"
 #include "common/sql_text.hpp"
-#include "executor/cluster/cluster.hpp"
+#include "executor/cluster/report_reading.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/store/store.hpp"
@@ -115,11 +115,11 @@ void ViewDriver::CatchUpWithParents(const ViewDefinition &view, const std::stop_
         if (services.cluster.HoldsPool(FoldCase(parent->pool))) {
             continue;
         }
-        for (const auto &report : services.cluster.Reports(VIEW_TOPIC, std::to_string(parent->id), stop)) {
+        ForEachReport(services.cluster.Reports(VIEW_TOPIC, std::to_string(parent->id), stop), [&](const auto &report) {
             if (report.alive) {
                 Send(event::ParentReported{parent->id, FromJson<ViewReport>(report.body)});
             }
-        }
+        });
     }
 }
 
@@ -266,8 +266,9 @@ bool ViewDriver::WasUndermined(const ViewTask &task, const std::stop_token &stop
     const auto was_attached_anew = [&](const TableRef &table) {
         const auto before = task.databases.find(table.database_id);
         const auto after = known.databases.find(table.database_id);
-        return before != task.databases.end() && after != known.databases.end() &&
-               (before->second.epoch != after->second.epoch || before->second.alias != after->second.alias);
+        return before != task.databases.end() &&
+               (after == known.databases.end() || before->second.epoch != after->second.epoch ||
+                before->second.alias != after->second.alias);
     };
     const auto tracked = known.by_id.find(view.id);
     const bool was_revised = tracked != known.by_id.end() && tracked->second.definition->revised_at != view.revised_at;

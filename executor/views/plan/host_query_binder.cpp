@@ -4,6 +4,7 @@
 #include "common/sql_text.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/sqlite_journal.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/views/plan/view_plan.hpp"
 
@@ -19,17 +20,29 @@ void RequireReachableByWorkers(const TableRef &table, const Databases &databases
     }
 }
 
+void RequireLogForWorkers(const TableRef &table, const ViewServices &services) {
+    const auto located = services.databases.Locate(table);
+    if (located && IsLakeWithoutLog(services.connections.Database(), located->database)) {
+        throw SqlError("another process may refresh this view, and could leave the SQLite catalog of {} locked. "
+                       "Attach that lake with META_JOURNAL_MODE 'WAL'",
+                       QuoteNameIfNeeded(located->database));
+    }
+}
+
 } // namespace
 
 BoundQuery HostQueryBinder::Bind(const ViewDefinition &view) {
     auto connection = services.connections.Open(stop);
     AdoptSessionOf(view, services.databases, services.cluster.IsShared(), connection);
     auto query = PlanView(connection, services.databases, view);
-    if (services.cluster.IsShared() && !services.cluster.IsWorker()) {
-        RequireReachableByWorkers(view.table, services.databases);
-        RequireReachableByWorkers(view.Storage(), services.databases);
-        for (const auto &source : query.bound.sources) {
-            RequireReachableByWorkers(source, services.databases);
+    if (services.cluster.IsShared()) {
+        auto tables = query.bound.sources;
+        tables.insert(tables.begin(), {view.table, view.Storage()});
+        for (const auto &table : tables) {
+            RequireLogForWorkers(table, services);
+            if (!services.cluster.IsWorker()) {
+                RequireReachableByWorkers(table, services.databases);
+            }
         }
     }
     return std::move(query.bound);

@@ -7,6 +7,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/result_settings.hpp"
+#include "executor/host/served_settings.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/table_entries.hpp"
 #include "executor/views/plan/lake_types.hpp"
@@ -219,6 +220,11 @@ void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool
         }
     }
     connection.Adopt(session);
+    std::vector<std::string> aliases{databases.Locate(view.Storage()).value_or(view.Storage()).database};
+    for (const auto &source : view.sources) {
+        aliases.push_back(databases.Locate(source).value_or(source).database);
+    }
+    Serve(connection, ServedDefinition(view), aliases);
     AdoptResultSettings(*connection.Native().context, view.query.settings, !is_store_shared);
 }
 

@@ -35,6 +35,28 @@ std::string StateSql(const RunState &state) {
     return JsonSql(EncodeRunState(state));
 }
 
+//! Not by UPDATE: after one, DuckDB refuses a user's CHECKPOINT until every older transaction has ended.
+bool ReplaceRows(BackgroundConnection &connection, const TableRef &table, const std::string &is_expected,
+                 const std::vector<StateChange> &changes) {
+    const auto removed =
+        connection.Query(fmt::format("DELETE FROM {} WHERE {} RETURNING view_id, name", table.Sql(), is_expected));
+    if (removed->RowCount() != changes.size()) {
+        return false;
+    }
+    std::map<int64_t, std::string> names;
+    for (const auto &row : removed->Collection().Rows()) {
+        names[row.GetValue(0).GetValue<int64_t>()] = row.GetValue(1).ToString();
+    }
+    std::vector<std::string> rows;
+    rows.reserve(changes.size());
+    for (const auto &[view, expected, state] : changes) {
+        rows.push_back(fmt::format("({}, {}, {}, {})", QuoteString(names.at(expected.view_id)), state.view_id,
+                                   state.run, StateSql(state)));
+    }
+    connection.Execute(fmt::format("INSERT INTO {} VALUES {}", table.Sql(), fmt::join(rows, ", ")));
+    return true;
+}
+
 } // namespace
 
 std::string StateTableName(const ViewDefinition &view) {
@@ -126,13 +148,18 @@ bool RunStateTable::Advance(const std::vector<StateChange> &changes) {
         }
     }
     const auto table = TableOf(changes.front().view);
-    const auto sql =
-        fmt::format("UPDATE {} SET run = CASE view_id{} END, state = CASE view_id{} END{} "
-                    "WHERE system.main.list_contains([{}], view_id) AND run = CASE view_id{} END",
-                    table.Sql(), runs, states,
-                    new_id.empty() ? "" : fmt::format(", view_id = CASE view_id{} ELSE view_id END", new_id),
-                    fmt::join(ids, ", "), expected_runs);
-    return LookUpTable(connection, table) && connection.Execute(sql) == std::ssize(changes);
+    if (!LookUpTable(connection, table)) {
+        return false;
+    }
+    const auto is_expected = fmt::format("system.main.list_contains([{}], view_id) AND run = CASE view_id{} END",
+                                         fmt::join(ids, ", "), expected_runs);
+    if (!table.IsInLake()) {
+        return ReplaceRows(connection, table, is_expected, changes);
+    }
+    const auto sql = fmt::format(
+        "UPDATE {} SET run = CASE view_id{} END, state = CASE view_id{} END{} WHERE {}", table.Sql(), runs, states,
+        new_id.empty() ? "" : fmt::format(", view_id = CASE view_id{} ELSE view_id END", new_id), is_expected);
+    return connection.Execute(sql) == std::ssize(changes);
 }
 
 void RunStateTable::Remove(const ViewDefinition &view) {

@@ -1,0 +1,185 @@
+"""What works without Stoker works with it: background work gives way to the user, and still gets done."""
+
+import sqlite3
+import threading
+import time
+from contextlib import closing
+
+import duckdb
+import pytest
+
+from tools.servers.clients import rows, value
+from tools.servers.processes import wait_until
+
+WAL = ", META_JOURNAL_MODE 'WAL'"
+JOURNALS = [pytest.param("", id="default journal"), pytest.param(WAL, id="WAL")]
+
+
+def counting_view(database):
+    return (
+        f"CREATE TABLE {database}.t AS FROM range(1000) r(i); "
+        f"CREATE MATERIALIZED VIEW {database}.v REFRESH ON COMMIT AS SELECT count(*) AS n FROM {database}.t"
+    )
+
+
+def assert_fresh_with_no_failure(connection, database):
+    connection.execute(f"SYSTEM WAIT VIEW {database}.v")
+    assert value(connection, f"FROM {database}.v") == value(connection, f"SELECT count(*) FROM {database}.t")
+    assert rows(connection, "SELECT error FROM system.execution_history WHERE outcome = 'failed'") == []
+
+
+def after_each_insert(connection, database, statement, rounds=10):
+    """The pauses spread the statement over the first 20 ms of the refresh that the insert starts."""
+    for turn in range(rounds):
+        connection.execute(f"INSERT INTO {database}.t VALUES ({turn})")
+        time.sleep(turn % 5 * 0.005)
+        connection.execute(statement)
+
+
+@pytest.fixture
+def sqlite_lake(connect, tmp_path):
+    def attach(journal):
+        path = f"ducklake:sqlite:{tmp_path}/catalog.sqlite"
+        return connect(
+            ":memory:", f"ATTACH '{path}' AS lake (DATA_PATH '{tmp_path}/data'{journal})", counting_view("lake")
+        )
+
+    return attach
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["CHECKPOINT", "FORCE CHECKPOINT db", "UPDATE t SET i = i + 1; CHECKPOINT db", "EXECUTE prepared"],
+)
+def test_a_checkpoint_right_after_an_insert_succeeds(connect, tmp_path, statement):
+    connection = connect(tmp_path / "db.duckdb", counting_view("db"), "PREPARE prepared AS FROM checkpoint()")
+    after_each_insert(connection, "db", statement)
+    assert_fresh_with_no_failure(connection, "db")
+
+
+def test_a_refresh_does_not_make_an_old_reader_fail_a_checkpoint(connect, tmp_path):
+    connection = connect(tmp_path / "db.duckdb", counting_view("db"))
+    reader = connection.cursor()
+    rows(reader, "BEGIN; FROM t")
+    connection.execute("INSERT INTO t VALUES (1); SYSTEM WAIT VIEW v; CHECKPOINT")
+    assert (value(connection, "FROM v"), value(reader, "FROM v")) == (1001, 1000)
+
+
+@pytest.mark.parametrize("kind", ["file", "lake"])
+def test_a_database_can_be_attached_again_right_after_an_insert(connect, make_lake, tmp_path, kind):
+    attach = {
+        "file": f"ATTACH '{tmp_path}/db.duckdb' AS db",
+        "lake": make_lake(remote=False).attach_sql("db", inlining=True),
+    }[kind]
+    connection = connect(":memory:", attach, counting_view("db"))
+    after_each_insert(connection, "db", f"DETACH db; {attach}")
+    assert_fresh_with_no_failure(connection, "db")
+
+
+def test_a_detached_file_is_free_for_another_process_at_once(connect, start_node, tmp_path):
+    attach = f"ATTACH '{tmp_path}/db.duckdb' AS db"
+    connection, other = connect(":memory:", attach, counting_view("db")), start_node(stoker=False)
+    for turn in range(10):
+        connection.execute(f"INSERT INTO db.t VALUES ({turn}); DETACH db")
+        other.rows(f"{attach}; DETACH db")
+        connection.execute(attach)
+
+
+@pytest.mark.parametrize("journal", JOURNALS)
+def test_no_insert_into_a_sqlite_lake_fails(sqlite_lake, tmp_path, journal):
+    connection = sqlite_lake(journal)
+    after_each_insert(connection, "lake", "FROM lake.t LIMIT 0", rounds=30)
+    connection.execute("USE lake")
+    connection.executemany("INSERT INTO t VALUES (?)", [[1], [2], [3]])
+    assert_fresh_with_no_failure(connection, "lake")
+    connection.close()
+    with closing(sqlite3.connect(tmp_path / "catalog.sqlite")) as catalog:
+        catalog.execute("BEGIN EXCLUSIVE")
+
+
+@pytest.mark.parametrize("journal", JOURNALS)
+@pytest.mark.parametrize("first", ["INSERT INTO lake.t VALUES (0)", "SELECT count(*) FROM lake.t"])
+def test_no_long_transaction_on_a_sqlite_lake_fails_and_they_do_not_starve_a_view(sqlite_lake, journal, first):
+    connection = sqlite_lake(journal)
+
+    def transact_and_look():
+        connection.execute("BEGIN")
+        rows(connection, first)
+        time.sleep(0.2)
+        connection.execute("INSERT INTO lake.t VALUES (1)")
+        return value(connection, "FROM lake.v")
+
+    seen = set()
+    deadline = time.monotonic() + 90
+    while len(seen) < 3:
+        assert time.monotonic() < deadline
+        seen.add(transact_and_look())
+        connection.execute("COMMIT")
+    assert_fresh_with_no_failure(connection, "lake")
+
+
+def test_a_sqlite_transaction_that_has_only_read_may_wait_for_a_view(sqlite_lake):
+    connection = sqlite_lake(WAL)
+    rows(connection, "BEGIN; FROM lake.t")
+    other = connection.cursor()
+    other.execute("INSERT INTO lake.t VALUES (1)")
+    connection.execute("SYSTEM WAIT VIEW lake.v")
+    assert (value(connection, "FROM lake.v"), value(other, "FROM lake.v")) == (1000, 1001)
+
+
+def test_a_wait_for_work_that_its_own_transaction_keeps_out_is_refused(connect, make_lake):
+    connection = connect(":memory:", make_lake(remote=False).attach_sql(inlining=True), counting_view("lake"))
+    connection.execute("BEGIN; CALL ducklake_expire_snapshots('lake', older_than => '2000-01-01')")
+    connection.cursor().execute("INSERT INTO lake.t VALUES (1)")
+    with pytest.raises(duckdb.BinderException, match="maintenance of lake, which is this one"):
+        connection.execute("SYSTEM WAIT VIEW lake.v")
+    connection.execute("COMMIT")
+    assert_fresh_with_no_failure(connection, "lake")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)",
+        "CALL lake.set_option('delete_older_than', '0 seconds'); CHECKPOINT lake",
+    ],
+)
+def test_deleting_orphans_during_a_refresh_leaves_the_view_readable(connect, make_lake, catalog_kind, statement):
+    lake = make_lake(catalog_kind, remote=False)
+    connection = connect(":memory:", lake.attach_sql(inlining=True), counting_view("lake"))
+    if catalog_kind != "sqlite":
+        connection.execute("USE lake")
+    after_each_insert(connection, "lake", f"{statement}; FROM lake.v", rounds=3)
+    assert_fresh_with_no_failure(connection, "lake")
+
+
+def test_two_sessions_can_claim_one_lake_at_once(connect, make_lake):
+    connection = connect(":memory:", make_lake(remote=False).attach_sql(inlining=True), counting_view("lake"))
+    claim = "BEGIN; CALL ducklake_cleanup_old_files('lake', cleanup_all => true)"
+    first, second = connection.cursor(), connection.cursor()
+    first.execute(claim)
+    connection.execute("INSERT INTO lake.t VALUES (1)")
+    second.execute(claim)
+    first.execute("COMMIT")
+    second.execute("COMMIT")
+    assert_fresh_with_no_failure(connection, "lake")
+
+
+def test_definitions_can_be_stored_while_another_session_checkpoints(connect, tmp_path):
+    connection = connect(tmp_path / "db.duckdb", "CREATE EXECUTION POOL p WITH MAX_CONCURRENCY = 1")
+    done = threading.Event()
+
+    def alter(session):
+        try:
+            for slots in range(2, 22):
+                session.execute(f"ALTER EXECUTION POOL p SET MAX_CONCURRENCY = {slots}")
+        finally:
+            done.set()
+
+    altering = threading.Thread(target=alter, args=[connection.cursor()])
+    altering.start()
+    try:
+        wait_until(lambda: connection.execute("CHECKPOINT") and done.is_set())
+    finally:
+        altering.join()
+    assert value(connection, "SELECT max_concurrency FROM system.execution_pools WHERE name = 'p'") == 21
