@@ -33,6 +33,7 @@ dependencies:
   - pytest
   - pytest-timeout
   - numpy # DuckDB needs it to register a Python function
+  - fsspec
   - pytz # DuckDB needs it to hand a TIMESTAMPTZ to Python
   # Test servers
   - minio-server

@@ -59,8 +59,9 @@ TableFilter ResolveFilter(const ast::CreateWarmUpJob &statement) {
 }
 
 //! The keys and values that a table's files have are all that shows whether a PARTITION clause is a slip.
-void CheckPartition(const ast::WarmUpTable &item, const TableRef &table, bool must_hold_files,
+void CheckPartition(const ast::WarmUpTable &item, const JobTable &resolved, bool must_hold_files,
                     const AnalysisContext &context) {
+    const TableRef &table = resolved.table;
     PartitionValues known;
     for (const auto &chosen : Choose({.tables = {{table}}}, context.environment.lakes)) {
         known = context.environment.lakes.PartitionsOf(chosen.lake, chosen.name.id);
@@ -74,7 +75,7 @@ void CheckPartition(const ast::WarmUpTable &item, const TableRef &table, bool mu
             throw SqlError(column.span, "{} is not partitioned by \"{}\", but by {}", table.Display(), column.text,
                            fmt::join(std::views::keys(known), ", "));
         }
-        if (must_hold_files && !key->second.contains(value ? std::optional(value->text) : std::nullopt)) {
+        if (must_hold_files && !key->second.contains(resolved.partition.at(key->first))) {
             std::vector<std::string> values;
             for (const auto &candidate : key->second) {
                 values.push_back(candidate.value_or("NULL"));
@@ -149,14 +150,20 @@ void ResolveJobTables(const ast::CreateWarmUpJob &statement, const AnalysisConte
     for (const auto &item : statement.tables) {
         JobTable table{ResolveLakeTable(item.name, context)};
         for (const auto &[column, value] : item.partition) {
-            const auto text = value ? std::optional(value->text) : std::nullopt;
+            const auto text = value ? context.environment.lakes.SpellPartition(table.table, FoldCase(column.text),
+                                                                               value->text, context.session)
+                                    : std::nullopt;
+            if (value && !text) {
+                throw SqlError(value->span, "\"{}\" of {} cannot have the value {}", column.text, table.table.Display(),
+                               QuoteString(value->text));
+            }
             if (!table.partition.emplace(FoldCase(column.text), text).second) {
                 throw SqlError(column.span, "PARTITION names \"{}\" twice. For two partitions, list the table twice",
                                column.text);
             }
         }
         if (!item.partition.empty()) {
-            CheckPartition(item, table.table, job.mode == SyncMode::ONCE && !job.force, context);
+            CheckPartition(item, table, job.mode == SyncMode::ONCE && !job.force, context);
         }
         sorted.emplace(std::pair(table.table.Key(), table.partition), table);
     }

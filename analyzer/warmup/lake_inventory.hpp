@@ -44,6 +44,10 @@ public:
     virtual TableSize SizeOf(const AttachedLake &lake, TableId table,
                              const std::vector<PartitionChoice> &partitions) = 0;
     virtual PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) = 0;
+    //! How the lake spells the value that `text` has in the session, for that partition key of the table. So equal
+    //! values have equal texts. Nothing if the key cannot have that value.
+    virtual std::optional<std::string> SpellPartition(const TableRef &table, const std::string &key,
+                                                      const std::string &text, const SessionInfo &session) = 0;
     //! Binds one SELECT of a lake's table as the session would, and runs nothing. Throws a failure that has no
     //! position.
     virtual std::optional<ScanMistake> CheckScan(const std::string &query, const SessionInfo &session) = 0;

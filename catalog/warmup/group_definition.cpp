@@ -4,7 +4,6 @@
 #include "common/units.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace stoker {
 
@@ -33,23 +32,18 @@ std::string Describe(const GroupDefinition &group) {
                        OptionsSql(group));
 }
 
-void to_json(nlohmann::json &json, const GroupDefinition &group) {
-    json = {{"name", group.name}};
-    if (group.members) {
-        json["active"] = group.members->active;
-        json["standby"] = group.members->standby;
-    } else {
-        json["cache_size_bytes"] = group.cache_size_bytes;
+void MapJson(JsonFields &fields, GroupDefinition &group) {
+    auto active = group.members ? std::optional(group.members->active) : std::nullopt;
+    auto standby = group.members ? std::optional(group.members->standby) : std::nullopt;
+    fields.Required("name", group.name);
+    fields("active", active);
+    fields("standby", standby);
+    if (!active) {
+        fields.Required("cache_size_bytes", group.cache_size_bytes);
+    } else if (fields.IsReading()) {
+        group.members = {*active, standby.value()};
     }
-}
-
-void from_json(const nlohmann::json &json, GroupDefinition &group) {
-    group = {.name = json.at("name").get<std::string>()};
-    if (json.contains("active")) {
-        group.members = {json.at("active").get<std::string>(), json.at("standby").get<std::string>()};
-    } else {
-        json.at("cache_size_bytes").get_to(group.cache_size_bytes);
-    }
+    fields.KeepUnknown(group.unknown);
 }
 
 } // namespace stoker

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include "common/json.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -35,6 +35,7 @@ struct GroupDefinition {
     std::string name;
     uint64_t cache_size_bytes = DEFAULT_CACHE_SIZE_BYTES;
     std::optional<GroupMembers> members;
+    UnknownFields unknown;
 };
 
 std::vector<GroupDefinition> BuiltInGroups();
@@ -43,7 +44,6 @@ std::vector<GroupDefinition> BuiltInGroups();
 std::string OptionsSql(const GroupDefinition &group);
 std::string Describe(const GroupDefinition &group);
 
-void to_json(nlohmann::json &json, const GroupDefinition &group);
-void from_json(const nlohmann::json &json, GroupDefinition &group);
+void MapJson(JsonFields &fields, GroupDefinition &group);
 
 } // namespace stoker

@@ -3,9 +3,8 @@
 #include "catalog/pools/pool_definition.hpp"
 #include "catalog/table_ref.hpp"
 #include "catalog/warmup/table_filter.hpp"
+#include "common/json.hpp"
 #include "common/time.hpp"
-
-#include <nlohmann/json_fwd.hpp>
 
 #include <cstdint>
 #include <map>
@@ -18,12 +17,14 @@ namespace stoker {
 
 enum class SyncMode { ONCE, PERIODIC, EVENT_DRIVEN };
 enum class JobState { PENDING, RUNNING, FINISHED, FAILED, CANCELLED };
+BOOST_DESCRIBE_ENUM(SyncMode, ONCE, PERIODIC, EVENT_DRIVEN)
+BOOST_DESCRIBE_ENUM(JobState, PENDING, RUNNING, FINISHED, FAILED, CANCELLED)
 
 //! Both in upper case, as SHOW prints them.
 std::string_view ToString(SyncMode mode);
 std::string_view ToString(JobState state);
 
-//! The value, or nothing for NULL, by folded partition key. Empty for a whole table.
+//! The value as the lake spells it, or nothing for NULL, by folded partition key. Empty for a whole table.
 using PartitionChoice = std::map<std::string, std::optional<std::string>>;
 
 //! One item of `WITH TABLE`.
@@ -96,13 +97,18 @@ struct JobDefinition {
     TimePoint created_at;
     std::vector<JobLake> lakes;
     std::optional<JobEnd> end;
+    //! Of the s3_endpoint that the creating session had set for itself, so that its work never asks another host.
+    std::optional<uint64_t> endpoint_digest;
+    UnknownFields unknown;
 };
 
 //! What follows `WARM UP` in a statement that creates such a job.
 std::string ClausesSql(const JobDefinition &job);
 std::string Describe(const JobDefinition &job);
 
-void to_json(nlohmann::json &json, const JobDefinition &job);
-void from_json(const nlohmann::json &json, JobDefinition &job);
+void MapJson(JsonFields &fields, JobTable &item);
+void MapJson(JsonFields &fields, JobLake &lake);
+void MapJson(JsonFields &fields, JobEnd &end);
+void MapJson(JsonFields &fields, JobDefinition &job);
 
 } // namespace stoker

@@ -51,9 +51,27 @@ uint64_t BlockCache::CachedBytes(const FileKey &file) {
     return cached_bytes;
 }
 
-std::optional<FileKey> BlockCache::FindLakeFile(const std::string &path) {
+std::optional<FileKey> BlockCache::FindNamedFile(const std::string &path) {
     const auto copy = space->OpenCopy(IdOf({path}));
-    return copy ? copy->LakeKey() : std::nullopt;
+    const FileKey key{path, copy ? copy->Shape().size_bytes : 0};
+    return copy && copy->Holds(key) ? std::optional(key) : std::nullopt;
+}
+
+uint64_t BlockCache::ContentBytes() {
+    return space->directory.PublishedUsage().content_bytes;
+}
+
+std::vector<FileKey> BlockCache::Files(const std::stop_token &stop) {
+    std::vector<FileKey> files;
+    for (const auto id : space->directory.Files()) {
+        TryOnDisk([&] {
+            const auto copy = stop.stop_requested() ? nullptr : BlockFile::Open(space->directory.PathOf(id));
+            if (auto key = copy ? copy->StoredKey() : std::nullopt) {
+                files.push_back(std::move(*key));
+            }
+        });
+    }
+    return files;
 }
 
 std::vector<FileKey> BlockCache::HottestFiles(uint64_t limit_bytes) {
@@ -62,8 +80,8 @@ std::vector<FileKey> BlockCache::HottestFiles(uint64_t limit_bytes) {
         TryOnDisk([&] {
             const auto copy = BlockFile::Open(space->directory.PathOf(id));
             const auto heat = copy ? copy->Heat() : 0;
-            if (heat > 0 && copy->LakeKey()) {
-                read_files.emplace_back(heat, *copy->LakeKey());
+            if (heat > 0 && copy->StoredKey()) {
+                read_files.emplace_back(heat, *copy->StoredKey());
             }
         });
     }
@@ -94,6 +112,31 @@ void BlockCache::Drop(std::span<const FileKey> files) {
 
 void BlockCache::DropAll() {
     space->Drop(space->directory.Files());
+}
+
+void BlockCache::DropPaths(std::span<const std::string> paths) {
+    std::vector<CopyId> ids;
+    for (const auto &path : paths) {
+        for (const auto id : {IdOf({path}), IdOf({path, 0, FileKey::ANY_VERSION})}) {
+            if (space->OpenCopy(id)) {
+                ids.push_back(id);
+            }
+        }
+    }
+    if (!ids.empty()) {
+        space->Drop(ids);
+    }
+}
+
+void BlockCache::RemoveOtherFormats() {
+    // An owner's first look at the directory removes them all, so either none is left or the first file is one.
+    bool has_other = false;
+    if (const auto files = space->directory.Files(); !files.empty()) {
+        TryOnDisk([&] { has_other = BlockFile::IsOfOtherFormat(space->directory.PathOf(files.front())); });
+    }
+    if (has_other) {
+        space->TidyUp();
+    }
 }
 
 uint64_t BlockCache::Epoch() {

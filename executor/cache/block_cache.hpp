@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,9 +50,13 @@ public:
     [[nodiscard]] static uint64_t DiskBytes(const FileKey &file);
     //! Asks the disk, so it is true after a wipe too. Equals the file's size when it is warm.
     [[nodiscard]] uint64_t CachedBytes(const FileKey &file);
-    //! The key of the lake file at `path`, if any of it is cached.
-    [[nodiscard]] std::optional<FileKey> FindLakeFile(const std::string &path);
-    //! The lake files that queries of any process have read, most and latest first, as far as their DiskBytes() fit in
+    //! The key of the file at `path` that has no version, if any of it is cached.
+    [[nodiscard]] std::optional<FileKey> FindNamedFile(const std::string &path);
+    //! Cheap. It goes by what the owner last counted.
+    [[nodiscard]] uint64_t ContentBytes();
+    //! Those whose paths are stored. Reads every cached file's header, unless it is stopped.
+    [[nodiscard]] std::vector<FileKey> Files(const std::stop_token &stop);
+    //! The files that queries of any process have read, most and latest first, as far as their DiskBytes() fit in
     //! `limit_bytes`. Reads every cached file's header.
     [[nodiscard]] std::vector<FileKey> HottestFiles(uint64_t limit_bytes);
 
@@ -61,6 +66,10 @@ public:
     void MarkReplaced(std::span<const FileKey> files);
     void Drop(std::span<const FileKey> files);
     void DropAll();
+    //! Drops every version of these. It leaves the directory alone if it has none of them.
+    void DropPaths(std::span<const std::string> paths);
+    //! Removes the copies that another release made, unless another process owns the directory.
+    void RemoveOtherFormats();
 
     //! While this stays equal, all that was warmed is still here, across restarts and processes too. It changes when
     //! warmed blocks of a file that is not replaced are evicted, dropped, found damaged or wiped: then ask

@@ -12,7 +12,7 @@
 namespace stoker {
 namespace {
 
-constexpr std::array<char, 8> MAGIC{'S', 'T', 'O', 'K', 'B', 'L', 'K', '1'};
+constexpr std::array<char, 8> MAGIC{'S', 'T', 'O', 'K', 'B', 'L', 'K', '2'};
 constexpr uint64_t MAX_PATH_BYTES = 8192;
 constexpr std::chrono::duration<double> HEAT_HALF_LIFE = std::chrono::hours(1);
 
@@ -31,19 +31,25 @@ struct Header {
 };
 
 uint64_t IdentityOf(const FileKey &key) {
-    const auto seed = XXH3_64bits_withSeed(key.path.data(), key.path.size(), key.size_bytes);
+    const auto path = WithoutSignature(key.path);
+    const auto seed = XXH3_64bits_withSeed(path.data(), path.size(), key.size_bytes);
     return XXH3_64bits_withSeed(key.version.data(), key.version.size(), seed);
 }
 
-std::string_view StoredPath(const FileKey &key) {
-    const bool is_safe = key.version.empty() && key.path.find('?') == std::string::npos;
-    return is_safe && key.path.size() <= MAX_PATH_BYTES ? key.path : std::string_view();
+//! Empty if the path may hold a credential, as any part of a web address may.
+std::string StoredPath(const FileKey &key) {
+    auto path = WithoutSignature(key.path);
+    const auto host = std::min(path.find("://"), path.size());
+    const auto user = std::string_view(path).substr(host, path.find('@') == path.npos ? 0 : path.find('@') - host);
+    const bool is_safe = path.find('?') == path.npos && std::ranges::count(user, ':') <= 1 &&
+                         (key.version.empty() || !path.starts_with("http"));
+    return is_safe && path.size() <= MAX_PATH_BYTES ? path : "";
 }
 
 } // namespace
 
-BlockFile::BlockFile(DiskFile disk, FileShape shape, uint64_t identity, std::string lake_path)
-    : disk(std::move(disk)), shape(shape), identity(identity), lake_path(std::move(lake_path)) {}
+BlockFile::BlockFile(DiskFile disk, FileShape shape, uint64_t identity, std::string stored_path)
+    : disk(std::move(disk)), shape(shape), identity(identity), stored_path(std::move(stored_path)) {}
 
 std::shared_ptr<BlockFile> BlockFile::Open(const std::filesystem::path &path) {
     auto disk = DiskFile::Open(path);
@@ -52,25 +58,32 @@ std::shared_ptr<BlockFile> BlockFile::Open(const std::filesystem::path &path) {
         header.path_bytes > MAX_PATH_BYTES) {
         return nullptr;
     }
-    std::string lake_path(header.path_bytes, '\0');
-    disk->ReadAt(sizeof(header), std::as_writable_bytes(std::span(lake_path)));
-    if (header.checksum != header.Checksum(lake_path)) {
+    std::string stored_path(header.path_bytes, '\0');
+    disk->ReadAt(sizeof(header), std::as_writable_bytes(std::span(stored_path)));
+    if (header.checksum != header.Checksum(stored_path)) {
         return nullptr;
     }
     return std::shared_ptr<BlockFile>(
-        new BlockFile(std::move(*disk), header.Shape(), header.identity, std::move(lake_path)));
+        new BlockFile(std::move(*disk), header.Shape(), header.identity, std::move(stored_path)));
 }
 
 std::shared_ptr<BlockFile> BlockFile::Create(const std::filesystem::path &path, const FileKey &key) {
-    std::string lake_path(StoredPath(key));
-    Header header{.size_bytes = key.size_bytes, .identity = IdentityOf(key), .path_bytes = lake_path.size()};
-    header.checksum = header.Checksum(lake_path);
-    const auto start = std::string(reinterpret_cast<const char *>(&header), sizeof(header)) + lake_path;
+    auto stored_path = StoredPath(key);
+    Header header{.size_bytes = key.size_bytes, .identity = IdentityOf(key), .path_bytes = stored_path.size()};
+    header.checksum = header.Checksum(stored_path);
+    const auto start = std::string(reinterpret_cast<const char *>(&header), sizeof(header)) + stored_path;
     auto disk = DiskFile::Create(path);
     const boost::scope::scope_fail clean_up([&] { unlink(path.c_str()); });
     disk.WriteAt(0, std::as_bytes(std::span(start)));
     return std::shared_ptr<BlockFile>(
-        new BlockFile(std::move(disk), header.Shape(), header.identity, std::move(lake_path)));
+        new BlockFile(std::move(disk), header.Shape(), header.identity, std::move(stored_path)));
+}
+
+bool BlockFile::IsOfOtherFormat(const std::filesystem::path &path) {
+    const auto disk = DiskFile::Open(path);
+    auto magic = MAGIC;
+    return disk && disk->ReadAt(0, BytesIn(magic)) == magic.size() && magic != MAGIC &&
+           std::equal(MAGIC.begin(), MAGIC.end() - 1, magic.begin()) && magic.back() >= '0' && magic.back() <= '9';
 }
 
 FileShape BlockFile::ShapeOf(const FileKey &key) {
@@ -78,11 +91,15 @@ FileShape BlockFile::ShapeOf(const FileKey &key) {
 }
 
 bool BlockFile::Holds(const FileKey &key) const {
-    return shape.size_bytes == key.size_bytes && identity == IdentityOf(key);
+    return shape.size_bytes == key.size_bytes && (key.version == FileKey::ANY_VERSION || identity == IdentityOf(key));
 }
 
-std::optional<FileKey> BlockFile::LakeKey() const {
-    return lake_path.empty() ? std::nullopt : std::optional(FileKey{lake_path, shape.size_bytes});
+std::optional<FileKey> BlockFile::StoredKey() const {
+    if (stored_path.empty()) {
+        return std::nullopt;
+    }
+    const FileKey named{stored_path, shape.size_bytes};
+    return Holds(named) ? named : FileKey{stored_path, shape.size_bytes, FileKey::ANY_VERSION};
 }
 
 BlockSet BlockFile::Present(BlockRange blocks) const {

@@ -26,11 +26,13 @@ public:
     static std::shared_ptr<BlockFile> Open(const std::filesystem::path &path);
     //! There must be no file at `path`.
     static std::shared_ptr<BlockFile> Create(const std::filesystem::path &path, const FileKey &key);
+    //! Whether another release wrote it.
+    static bool IsOfOtherFormat(const std::filesystem::path &path);
     static FileShape ShapeOf(const FileKey &key);
 
     [[nodiscard]] bool Holds(const FileKey &key) const;
-    //! Only a lake's file remembers its path: other URLs may hold credentials.
-    [[nodiscard]] std::optional<FileKey> LakeKey() const;
+    //! Nothing if its path could hold a credential. The version is empty or ANY_VERSION.
+    [[nodiscard]] std::optional<FileKey> StoredKey() const;
     [[nodiscard]] const FileShape &Shape() const { return shape; }
     [[nodiscard]] const DiskFile &Disk() const { return disk; }
 
@@ -49,7 +51,7 @@ public:
     void RecordQuery(std::chrono::system_clock::time_point now) const;
 
 private:
-    BlockFile(DiskFile disk, FileShape shape, uint64_t identity, std::string lake_path);
+    BlockFile(DiskFile disk, FileShape shape, uint64_t identity, std::string stored_path);
 
     [[nodiscard]] std::vector<uint64_t> ReadChecksums(BlockRange blocks) const;
     [[nodiscard]] uint64_t Checksum(uint64_t block, std::span<const std::byte> bytes) const;
@@ -57,7 +59,7 @@ private:
     const DiskFile disk;
     const FileShape shape;
     const uint64_t identity;
-    const std::string lake_path;
+    const std::string stored_path;
 };
 
 } // namespace stoker

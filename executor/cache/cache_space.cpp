@@ -12,8 +12,9 @@ using Standing = SharedDirectory::Standing;
 CacheSpace::CacheSpace(std::filesystem::path path, uint64_t capacity_bytes, std::function<bool()> is_allowed,
                        DiskBudget &disk)
     : directory(std::move(path), std::move(is_allowed)), disk(disk), capacity_bytes(capacity_bytes),
-      tenancy(disk.Join({directory.path, [this] { return directory.PublishedUsage().disk_bytes; },
-                         std::bind_front(&CacheSpace::GiveWay, this)})) {}
+      tenancy(disk.Join(
+          {directory.path, [this] { return directory.PublishedUsage().disk_bytes; },
+           [this](uint64_t size_bytes, bool is_urgent) { AsOwner([&] { GiveWay(size_bytes, is_urgent); }); }})) {}
 
 std::shared_ptr<BlockFile> CacheSpace::OpenCopy(const FileKey &key) {
     const auto file = OpenCopy(IdOf(key));
@@ -117,6 +118,10 @@ void CacheSpace::SetCapacity(uint64_t new_capacity_bytes) {
     }
 }
 
+void CacheSpace::TidyUp() {
+    AsOwner([] {});
+}
+
 void CacheSpace::Retire() {
     const std::scoped_lock lock(space_mutex);
     is_retired = true;
@@ -176,6 +181,19 @@ std::unique_lock<std::mutex> CacheSpace::Acquire(Ledger &state, bool create, boo
         }
         lock.unlock();
         std::this_thread::yield();
+    }
+}
+
+void CacheSpace::AsOwner(const std::function<void()> &work) {
+    const bool was_released = is_released.exchange(false);
+    Ledger state{};
+    const auto lock = Acquire(state, false, true);
+    if (state == Ledger::READY) {
+        work();
+    }
+    if (was_released) {
+        is_released = true;
+        directory.Disown();
     }
 }
 
@@ -289,11 +307,6 @@ void CacheSpace::Trim() {
 }
 
 void CacheSpace::GiveWay(uint64_t size_bytes, bool is_urgent) {
-    Ledger state{};
-    const auto lock = Acquire(state, false, true);
-    if (state != Ledger::READY) {
-        return;
-    }
     const auto held_bytes = [&] { return WithLedger([](auto &files) { return files.DiskBytes(); }); };
     // The ledger counts a little more than the disk does, so the disk says when it is enough.
     const auto wanted_room_bytes = disk.RoomBytes(directory.path) + static_cast<int64_t>(size_bytes);

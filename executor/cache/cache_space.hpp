@@ -68,6 +68,8 @@ public:
     void Drop(std::span<const CopyId> files);
     void WriteNote(std::string_view name, std::string_view text);
     void SetCapacity(uint64_t new_capacity_bytes);
+    //! Has the directory scanned if no other process owns it, even if this one has released it.
+    void TidyUp();
     //! Removes the directory, and stores nothing from now on.
     void Retire();
 
@@ -84,6 +86,8 @@ private:
 
     //! Returns `space_mutex`, locked. With `wait`, the state is never SCANNING.
     std::unique_lock<std::mutex> Acquire(Ledger &state, bool create, bool wait);
+    //! Runs `work` under `space_mutex` if the ledger can be made ready. A released directory is owned only meanwhile.
+    void AsOwner(const std::function<void()> &work);
     //! These need `space_mutex`.
     Ledger CatchUp(bool create);
     void FinishScan();
@@ -92,12 +96,12 @@ private:
     bool EvictOne(Admission admission);
     bool EvictOneInUse();
     void Trim();
+    void GiveWay(uint64_t size_bytes, bool is_urgent);
     void Discard(const CacheLedger::Victim &victim);
     void Publish();
     //! Call it after adding or removing a file, or the next CatchUp takes that for a stranger's doing.
     void OwnTheChange() { changed_at = directory.ChangedAt(); }
 
-    void GiveWay(uint64_t size_bytes, bool is_urgent);
     [[nodiscard]] uint64_t CapBytes() const;
     void SetError(const std::system_error *failure);
     //! Runs `work` on the ledger under `ledger_mutex`.

@@ -15,9 +15,11 @@ bool DirectoryScan::Step() {
         if (!id) {
             continue;
         }
-        const auto file = next->is_regular_file() && !next->is_symlink() ? BlockFile::Open(next->path()) : nullptr;
+        const bool is_plain = next->is_regular_file() && !next->is_symlink();
+        const auto file = is_plain ? BlockFile::Open(next->path()) : nullptr;
         if (!file) {
-            damaged_files += std::filesystem::remove_all(next->path()) > 0 ? 1 : 0;
+            const bool is_damaged = !is_plain || !BlockFile::IsOfOtherFormat(next->path());
+            damaged_files += std::filesystem::remove_all(next->path()) > 0 && is_damaged ? 1 : 0;
             continue;
         }
         const auto &shape = file->Shape();

@@ -93,4 +93,9 @@ std::string WithoutSignature(std::string_view path) {
     return kept;
 }
 
+std::string UnquotedTag(std::string tag) {
+    std::erase(tag, '"');
+    return tag;
+}
+
 } // namespace stoker

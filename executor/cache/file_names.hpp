@@ -17,4 +17,7 @@ bool IsNamedByDuckLake(std::string_view path);
 //! The path without the parts of a URL's query that grant access, which differ from one grant to the next.
 std::string WithoutSignature(std::string_view path);
 
+//! A listing and a HEAD request quote the same tag differently.
+std::string UnquotedTag(std::string tag);
+
 } // namespace stoker

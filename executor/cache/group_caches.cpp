@@ -39,4 +39,13 @@ std::shared_ptr<BlockCache> GroupCaches::Find(std::string_view group) const {
     return found == caches.end() ? nullptr : found->second;
 }
 
+void GroupCaches::DropEverywhere(std::span<const std::string> paths) const {
+    std::unique_lock lock(mutex);
+    const auto all = caches;
+    lock.unlock();
+    for (const auto &[name, cache] : all) {
+        cache->DropPaths(paths);
+    }
+}
+
 } // namespace stoker

@@ -20,6 +20,8 @@ public:
     void Remove(std::string_view group);
     //! Null for a group that is not configured.
     [[nodiscard]] std::shared_ptr<BlockCache> Find(std::string_view group) const;
+    //! For files that have been removed from their store.
+    void DropEverywhere(std::span<const std::string> paths) const;
 
 private:
     const std::filesystem::path root;

@@ -3,13 +3,13 @@
 #include "executor/cache/bandwidth_limit.hpp"
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cached_file.hpp"
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/file_identity.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/storage/helper_threads.hpp"
+#include "executor/warmup/warming_opener.hpp"
 
 #include <duckdb.hpp>
-#include <duckdb/main/client_context_file_opener.hpp>
 
 namespace stoker {
 
@@ -32,32 +32,26 @@ size_t ThreadsFor(duckdb::DatabaseInstance &database, std::span<const FileKey> f
     return std::clamp<uint64_t>(std::min(requests, BLOCKS_IN_FLIGHT / longest_blocks), 1, MAX_WARMING_THREADS);
 }
 
-//! httpfs would retry unseen, and sleep through a stop. A job retries by itself, and shows each failure.
-class SingleAttemptOpener final : public duckdb::ClientContextFileOpener {
-public:
-    using ClientContextFileOpener::ClientContextFileOpener;
-
-    duckdb::SettingLookupResult TryGetCurrentSetting(const std::string &key, duckdb::Value &result) override {
-        if (key != "http_retries") {
-            return ClientContextFileOpener::TryGetCurrentSetting(key, result);
-        }
-        result = duckdb::Value::UBIGINT(0);
-        return duckdb::SettingLookupResult(duckdb::SettingScope::LOCAL);
-    }
-
-    duckdb::SettingLookupResult TryGetCurrentSetting(const std::string &key, duckdb::Value &result,
-                                                     duckdb::FileOpenerInfo &) override {
-        return TryGetCurrentSetting(key, result);
-    }
-};
-
 //! One call of WarmFiles. Its threads take requests from one file after another.
 class Batch {
 public:
     Batch(duckdb::ClientContext &context, BlockCache &cache, std::span<const FileKey> files, const WarmOptions &options,
           const std::stop_token &stop)
         : outcomes(files.size()), database(*context.db), opener(context), cache(cache), files(files), options(options),
-          stop(stop), room_bytes(options.free_space_only ? cache.FreeBytes() : cache.UsableBytes()) {}
+          stop(stop), identities(files.size()),
+          room_bytes(options.free_space_only ? cache.FreeBytes() : cache.UsableBytes()) {}
+
+    //! Call it for each file before Work. It may ask the store.
+    void Prepare(size_t index) {
+        if (stop.stop_requested()) {
+            return;
+        }
+        auto outcome = NeedsCaching(database, files[index].path) ? FindIdentity(index) : WarmOutcome{WarmResult::WARM};
+        if (outcome) {
+            const std::scoped_lock lock(mutex);
+            End(index, std::move(*outcome));
+        }
+    }
 
     void Work() {
         while (const auto request = Next()) {
@@ -69,16 +63,13 @@ public:
 
 private:
     struct File {
-        File(Batch &batch, size_t index)
-            : index(index), remote(batch.opener, LakeFileInfo(batch.files[index])),
-              cached(batch.cache, batch.files[index],
-                     batch.options.free_space_only ? Admission::FREE_SPACE : Admission::PROTECTED,
-                     std::bind_front(&RemoteFile::Read, &remote)),
-              requests(
-                  SplitIntoRequests(cached.Missing(BlocksOf({0, batch.files[index].size_bytes})), REQUEST_BLOCKS)) {}
+        File(Batch &batch, size_t index, const Identity &identity)
+            : index(index), cached(batch.cache, *identity.key,
+                                   batch.options.free_space_only ? Admission::FREE_SPACE : Admission::PROTECTED,
+                                   std::bind_front(&RemoteFile::Read, identity.remote)),
+              requests(SplitIntoRequests(cached.Missing(BlocksOf({0, identity.key->size_bytes})), REQUEST_BLOCKS)) {}
 
         const size_t index;
-        RemoteFile remote;
         CachedFile cached;
         const std::vector<BlockRange> requests;
         //! These need the batch's mutex. The result is WARM until something goes wrong.
@@ -91,6 +82,31 @@ private:
         std::shared_ptr<File> file;
         BlockRange blocks;
     };
+
+    //! Returns an outcome if the file ends here.
+    std::optional<WarmOutcome> FindIdentity(size_t index) {
+        const auto file = WithVersion(files[index].path, {{files[index].size_bytes}});
+        const auto trust = TrustIn(*opener.TryGetClientContext(), file);
+        const auto moment = trust == Trust::ASK_ONCE && options.moment_of ? options.moment_of(index) : std::nullopt;
+        try {
+            auto identity = Identify(opener, file, trust, cache, moment);
+            if (identity.is_too_new) {
+                if (!SleepUnlessStopped(SETTLING_TIME, stop)) {
+                    return WarmOutcome{WarmResult::STOPPED};
+                }
+                identity = Identify(opener, file, trust, cache, moment);
+            }
+            if (!identity.key) {
+                return WarmOutcome{identity.may_pass ? WarmResult::FAILED : WarmResult::UNCACHEABLE, 0,
+                                   fmt::format("\"{}\" cannot be cached: {}", BaseName(file.path), identity.obstacle)};
+            }
+            identity.remote->Close();
+            identities[index] = std::move(identity);
+            return std::nullopt;
+        } catch (const std::exception &error) {
+            return WarmOutcome{WarmResult::FAILED, 0, ErrorText(error)};
+        }
+    }
 
     std::optional<Request> Next() {
         const std::scoped_lock lock(mutex);
@@ -109,15 +125,15 @@ private:
 
     //! Null for a file that ends without a request.
     std::shared_ptr<File> Begin(size_t index) {
-        const auto &key = files[index];
+        const auto identity = std::exchange(identities[index], {});
+        if (!identity.key) {
+            return nullptr;
+        }
         const auto end_as = [&](WarmResult result, std::string error = "") {
             End(index, {result, 0, std::move(error)});
             return nullptr;
         };
-        if (!NeedsCaching(database, key.path)) {
-            return end_as(WarmResult::WARM);
-        }
-        auto file = std::make_shared<File>(*this, index);
+        auto file = std::make_shared<File>(*this, index, identity);
         if (!file->requests.empty() && !cache.IsOwner()) {
             return end_as(WarmResult::OWNED_ELSEWHERE);
         }
@@ -128,7 +144,7 @@ private:
     }
 
     bool TakeRoom(const File &file) {
-        const auto &key = files[file.index];
+        const auto &key = file.cached.Key();
         auto cost_bytes = BlockCache::DiskBytes(key);
         if (options.free_space_only) {
             cost_bytes = file.requests.empty() ? 0 : cost_bytes - cache.CachedBytes(key);
@@ -155,10 +171,11 @@ private:
         if (++file.ended < file.requests.size()) {
             return;
         }
-        const auto &key = files[file.index];
+        const auto &key = file.cached.Key();
         if (file.outcome.result == WarmResult::WARM && cache.CachedBytes(key) != key.size_bytes) {
             file.outcome.result = WarmResult::FAILED;
-            file.outcome.error = fmt::format("\"{}\" was removed from the cache while it was being warmed", key.path);
+            file.outcome.error =
+                fmt::format("\"{}\" was removed from the cache while it was being warmed", WithoutSignature(key.path));
         }
         End(file.index, file.outcome);
     }
@@ -204,11 +221,13 @@ private:
     }
 
     duckdb::DatabaseInstance &database;
-    SingleAttemptOpener opener;
+    WarmingOpener opener;
     BlockCache &cache;
     const std::span<const FileKey> files;
     const WarmOptions &options;
     const std::stop_token &stop;
+    //! Of the files that have been prepared, and have neither ended nor begun.
+    std::vector<Identity> identities;
 
     std::mutex mutex;
     //! What the files that have not begun may take.
@@ -226,8 +245,14 @@ std::vector<WarmOutcome> WarmFiles(duckdb::Connection &connection, BlockCache &c
     cache.Protect(files);
     Batch batch(context, cache, files, options, stop);
     const auto threads = ThreadsFor(*context.db, files);
-    context.RunFunctionInTransaction(
-        [&] { ForEachInParallel(threads, threads, [&](size_t) { batch.Work(); }, WorkFor::BACKGROUND); });
+    const auto questions = static_cast<size_t>(std::ranges::count_if(
+        files, [&](const FileKey &file) { return !file.version.empty() && NeedsCaching(*context.db, file.path); }));
+    context.RunFunctionInTransaction([&] {
+        ForEachInParallel(
+            files.size(), std::min(questions, MAX_WARMING_THREADS), [&](size_t index) { batch.Prepare(index); },
+            WorkFor::BACKGROUND);
+        ForEachInParallel(threads, threads, [&](size_t) { batch.Work(); }, WorkFor::BACKGROUND);
+    });
     return std::move(batch.outcomes);
 }
 

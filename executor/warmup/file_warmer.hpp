@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/cache/file_key.hpp"
+#include "executor/cache/files/checked_versions.hpp"
 
 #include <functional>
 #include <span>
@@ -24,6 +25,8 @@ enum class WarmResult {
     NO_ROOM,
     //! Another process owns the directory and has not warmed it yet. Ask again later.
     OWNED_ELSEWHERE,
+    //! No query could tell that a copy is current, so none is made.
+    UNCACHEABLE,
     //! The store or the cache disk failed. Blocks that did arrive are kept.
     FAILED,
     STOPPED
@@ -33,7 +36,7 @@ struct WarmOutcome {
     WarmResult result = WarmResult::STOPPED;
     //! What this call downloaded. Blocks that were cached, or that another job or a query was fetching, are not in it.
     uint64_t fetched_bytes = 0;
-    //! For FAILED. It holds no credential.
+    //! For FAILED and UNCACHEABLE. It holds no credential.
     std::string error;
 };
 
@@ -42,6 +45,8 @@ struct WarmOptions {
     bool free_space_only = false;
     //! Optional. A job keeps one for all its batches.
     BandwidthLimit *bandwidth = nullptr;
+    //! Optional. Where the lake of a file stands, by its index, so that queries need not ask the store about it again.
+    std::function<std::optional<LakeMoment>(size_t)> moment_of;
     //! Optional. Told of each file as it ends, by its index in the batch, on any thread but one call at a time.
     std::function<void(size_t, const WarmOutcome &)> on_file;
 };

@@ -1,16 +1,43 @@
 #include "executor/warmup/host_lake_inventory.hpp"
 
 #include "executor/cache/block_cache.hpp"
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/file_identity.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/warmup/lake_files.hpp"
 
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/binder.hpp>
 
 #include <algorithm>
 
 namespace stoker {
+namespace {
+
+//! Nothing if the cast fails, or if it rounds, as from 1.5 to an INTEGER or from a time of day to a DATE.
+std::optional<duckdb::Value> CastExactly(duckdb::ClientContext &context, const duckdb::Value &text,
+                                         const duckdb::LogicalType &type) {
+    using duckdb::LogicalType;
+    const auto cast = [&](const duckdb::Value &from, const LogicalType &to) {
+        duckdb::Value result;
+        std::string error;
+        return from.TryCastAs(context, to, result, &error) ? std::optional(result) : std::nullopt;
+    };
+    auto value = cast(text, type);
+    const auto finer = type.IsIntegral() || type.id() == duckdb::LogicalTypeId::DECIMAL
+                           ? LogicalType(LogicalType::DOUBLE)
+                       : type.id() == duckdb::LogicalTypeId::DATE ? LogicalType(LogicalType::TIMESTAMP)
+                                                                  : type;
+    const auto written = cast(text, finer);
+    return value && written && written != cast(duckdb::Value(value->ToString()), finer) ? std::nullopt : value;
+}
+
+bool IsTransform(std::string_view key) {
+    return key == "year" || key == "month" || key == "day" || key == "hour" || key == "bucket";
+}
+
+} // namespace
 
 HostLakeInventory::HostLakeInventory(const WarmUpServices &services, std::stop_token stop)
     : services(services), stop(std::move(stop)) {}
@@ -51,6 +78,30 @@ PartitionValues HostLakeInventory::PartitionsOf(const AttachedLake &lake, TableI
         }
     }
     return values;
+}
+
+std::optional<std::string> HostLakeInventory::SpellPartition(const TableRef &table, const std::string &key,
+                                                             const std::string &text, const SessionInfo &session) {
+    auto connection = services.connections.Open(stop);
+    connection.Adopt(session);
+    std::vector<duckdb::LogicalType> types;
+    std::optional<std::string> spelled;
+    connection.WithContext([&](duckdb::ClientContext &context) {
+        const auto &entry =
+            duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(context, table.database, table.schema, table.name);
+        if (entry.ColumnExists(key)) {
+            types.push_back(entry.GetColumn(key).Type());
+        }
+        if (IsTransform(key)) {
+            types.emplace_back(duckdb::LogicalType::BIGINT);
+        }
+        for (const auto &type : types) {
+            if (const auto value = spelled ? std::nullopt : CastExactly(context, duckdb::Value(text), type)) {
+                spelled = value->ToString();
+            }
+        }
+    });
+    return types.empty() ? text : spelled;
 }
 
 std::optional<ScanMistake> HostLakeInventory::CheckScan(const std::string &query, const SessionInfo &session) {

@@ -16,6 +16,8 @@ public:
     const std::vector<AttachedLake> &Lakes() override;
     TableSize SizeOf(const AttachedLake &lake, TableId table, const std::vector<PartitionChoice> &partitions) override;
     PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) override;
+    std::optional<std::string> SpellPartition(const TableRef &table, const std::string &key, const std::string &text,
+                                              const SessionInfo &session) override;
     std::optional<ScanMistake> CheckScan(const std::string &query, const SessionInfo &session) override;
 
 private:

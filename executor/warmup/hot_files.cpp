@@ -1,6 +1,7 @@
 #include "executor/warmup/hot_files.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
+#include "common/json.hpp"
 #include "executor/cache/group_caches.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/waiting.hpp"
@@ -37,7 +38,7 @@ std::vector<FileKey> Interleave(const std::vector<std::vector<FileKey>> &ranking
 
 } // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileKey, path, size_bytes)
+BOOST_DESCRIBE_STRUCT(FileKey, (), (path, size_bytes))
 
 HotFiles::HotFiles(const WarmUpServices &services)
     : services(services), answering(services.scheduler, "hot_files", [this](const auto &stop) { Answer(stop); }) {
@@ -82,7 +83,7 @@ std::vector<HotFiles::Ranking> HotFiles::AskOthers(const JobDefinition &job, con
         }
         std::vector<Ranking> rankings;
         for (const auto &answer : cluster.Reports(ANSWER_TOPIC, job.Key(), stop)) {
-            rankings.push_back(answer.body.at("files"));
+            rankings.push_back(FromJson<Ranking>(answer.body.at("files")));
             if (answer.body.at("questions").value(cluster.NodeId(), int64_t{0}) >= question) {
                 silent.erase(answer.node);
             }
@@ -107,7 +108,7 @@ void HotFiles::Answer(const std::stop_token &stop) {
         if (services.cluster.ServesGroup(source)) {
             Ranking files = OnThisHost(source);
             files.resize(std::min(files.size(), MAX_REPORTED_FILES));
-            services.cluster.Report(ANSWER_TOPIC, key, {{"questions", asked[key]}, {"files", files}});
+            services.cluster.Report(ANSWER_TOPIC, key, {{"questions", asked[key]}, {"files", ToJson(files)}});
         }
     }
     services.cluster.Flush(stop);

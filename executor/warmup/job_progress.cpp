@@ -1,11 +1,7 @@
 #include "executor/warmup/job_progress.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace stoker {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr int64_t BUCKET_SECONDS = 20;
 
@@ -25,43 +21,15 @@ auto Numbers(Tallies &tallies) {
     return numbers;
 }
 
-template <class Progress, class Visit>
-void VisitFields(Progress &progress, Visit visit) {
-    visit("settled", progress.settled);
-    visit("running", progress.running);
-    visit("ready", progress.ready);
-    visit("started_at", progress.started_at);
-    visit("finished_at", progress.finished_at);
-    visit("oldest_owed", progress.oldest_owed);
-    visit("oldest_pending", progress.oldest_pending);
-    visit("lakes", progress.lakes);
-    visit("pending_files", progress.pending_files);
-    visit("pending_bytes", progress.pending_bytes);
-    visit("finished_files", progress.finished_files);
-    visit("all_files", progress.all_files);
-    visit("skipped_bytes", progress.skipped_bytes);
-    visit("skipped_commits", progress.skipped_commits);
-    visit("error", progress.error);
-    visit("fails_wait", progress.fails_wait);
-    visit("failed", progress.failed);
-    visit("behind_since", progress.behind_since);
-    visit("last_trigger", progress.last_trigger);
-    visit("last_finish", progress.last_finish);
-    visit("buckets", progress.counters.buckets);
-}
-
-template <class Field>
-constexpr bool IS_TIME = std::is_same_v<std::remove_cvref_t<Field>, std::optional<TimePoint>>;
-
 } // namespace
 
-static void to_json(Json &json, const SyncTallies &tallies) {
+void to_json(Json &json, const SyncTallies &tallies) {
     for (const int64_t *number : Numbers(tallies)) {
         json.push_back(*number);
     }
 }
 
-static void from_json(const Json &json, SyncTallies &tallies) {
+void from_json(const Json &json, SyncTallies &tallies) {
     size_t index = 0;
     for (int64_t *number : Numbers(tallies)) {
         json.at(index++).get_to(*number);
@@ -87,28 +55,6 @@ void SyncCounters::AddTo(SyncStats &stats, TimePoint now) const {
             }
         }
     }
-}
-
-void to_json(Json &json, const JobProgress &progress) {
-    VisitFields(progress, [&](const char *key, const auto &field) {
-        if constexpr (!IS_TIME<decltype(field)>) {
-            json[key] = field;
-        } else if (field) {
-            json[key] = field->time_since_epoch().count();
-        }
-    });
-}
-
-void from_json(const Json &json, JobProgress &progress) {
-    VisitFields(progress, [&](const char *key, auto &field) {
-        if (const auto found = json.find(key); found != json.end()) {
-            if constexpr (IS_TIME<decltype(field)>) {
-                field = TimePoint(Duration(found->template get<int64_t>()));
-            } else {
-                found->get_to(field);
-            }
-        }
-    });
 }
 
 } // namespace stoker

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "common/json.hpp"
 #include "executor/warmup/warm_up_status.hpp"
-
-#include <nlohmann/json_fwd.hpp>
 
 #include <map>
 
@@ -56,8 +55,13 @@ struct JobProgress {
     SyncCounters counters;
 };
 
-//! For reports to other processes, which may run another version: a missing key takes its default.
-void to_json(nlohmann::json &json, const JobProgress &progress);
-void from_json(const nlohmann::json &json, JobProgress &progress);
+//! For reports to other processes. A report holds up to 180 tallies, so each is a plain list of numbers.
+void to_json(Json &json, const SyncTallies &tallies);
+void from_json(const Json &json, SyncTallies &tallies);
+BOOST_DESCRIBE_STRUCT(SyncCounters, (), (buckets))
+BOOST_DESCRIBE_STRUCT(JobProgress, (),
+                      (settled, running, ready, started_at, finished_at, oldest_owed, oldest_pending, lakes,
+                       pending_files, pending_bytes, finished_files, all_files, skipped_bytes, skipped_commits, error,
+                       fails_wait, failed, behind_since, last_trigger, last_finish, counters))
 
 } // namespace stoker

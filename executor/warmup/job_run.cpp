@@ -1,11 +1,14 @@
 #include "executor/warmup/job_run.hpp"
 
+#include "common/backoff.hpp"
 #include "executor/cache/block_cache.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/warmup/file_warmer.hpp"
 #include "executor/warmup/progress_board.hpp"
 
+#include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/database_manager.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,13 +22,8 @@ using namespace std::chrono_literals;
 constexpr size_t MAX_BATCH_FILES = 1024;
 constexpr uint64_t MAX_BATCH_BYTES = uint64_t{256} << 20U;
 constexpr uint32_t FAILURES_BEFORE_PAUSE = 8;
-constexpr Duration MAX_FILE_BACKOFF = 30s;
-constexpr Duration MAX_JOB_BACKOFF = 10s;
-
-//! Nothing the first time, then 1 s, 2 s, 4 s and so on.
-Duration Backoff(uint32_t earlier_failures, Duration most) {
-    return earlier_failures == 0 ? 0s : std::min<Duration>(1s * (1U << std::min(earlier_failures - 1, 16U)), most);
-}
+constexpr Backoff FILE_BACKOFF{1s, 30s};
+constexpr Backoff JOB_BACKOFF{1s, 10s};
 
 bool IsFailure(const WarmOutcome &outcome) {
     return outcome.result == WarmResult::FAILED;
@@ -34,6 +32,13 @@ bool IsFailure(const WarmOutcome &outcome) {
 bool IsInLake(const OwedFile &file, const LakeState &lake) {
     const LakeTable *table = lake.tables.Find(file.table_id);
     return table && (file.is_delete_file ? table->delete_files : table->data_files).Find(file.address.id);
+}
+
+std::optional<LakeMoment> MomentOf(const WarmUpServices &services, const std::string &lake_id) {
+    const auto lake = services.feed.Find(lake_id);
+    const auto attached =
+        lake ? duckdb::DatabaseManager::Get(services.connections.Database()).GetDatabase(lake->alias) : nullptr;
+    return attached ? std::optional(LakeMoment{attached->oid, lake->snapshot_id}) : std::nullopt;
 }
 
 } // namespace
@@ -174,13 +179,16 @@ TaskOutcome JobRun::Fetch(Batch &batch, const std::stop_token &stop) {
     // A failure ends the batch, so that an outage shows after one timeout and not after one for each file.
     std::stop_source abandon;
     const std::stop_callback pass_on(stop, [&] { abandon.request_stop(); });
-    const WarmOptions options{.free_space_only = batch.lane == Lane::FREE_SPACE,
-                              .bandwidth = bandwidth ? &*bandwidth : nullptr,
-                              .on_file = [&](size_t, const WarmOutcome &outcome) {
-                                  if (IsFailure(outcome)) {
-                                      abandon.request_stop();
-                                  }
-                              }};
+    const WarmOptions options{
+        .free_space_only = batch.lane == Lane::FREE_SPACE,
+        .bandwidth = bandwidth ? &*bandwidth : nullptr,
+        .moment_of = [&](size_t index) { return MomentOf(setup.services, batch.files[index].address.lake); },
+        .on_file =
+            [&](size_t, const WarmOutcome &outcome) {
+                if (IsFailure(outcome)) {
+                    abandon.request_stop();
+                }
+            }};
     try {
         auto connection = setup.services.connections.Open(stop);
         batch.outcomes = WarmFiles(connection.Native(), *setup.cache, keys, options, abandon.get_token());
@@ -231,6 +239,11 @@ void JobRun::Settle(const OwedFile &file, const WarmOutcome &outcome) {
             queue.Skip(file.address);
         }
         break;
+    case WarmResult::UNCACHEABLE:
+        queue.Skip(file.address);
+        uncacheable[file.address] = outcome.error;
+        OnUncacheable(outcome.error);
+        break;
     case WarmResult::OWNED_ELSEWHERE:
         // The next upkeep sees the new owner, and ends this run.
         paused_until = setup.services.clock.Uptime() + 1s;
@@ -257,17 +270,18 @@ void JobRun::Fail(const OwedFile &file, const std::string &error) {
         return;
     }
     download_error = error;
-    queue.Delay(file.address, clock.Uptime() + Backoff(file.failures, MAX_FILE_BACKOFF));
+    queue.Delay(file.address, clock.Uptime() + FILE_BACKOFF.After(file.failures));
     if (file.failures > 0) {
         failed_again = true;
     } else if (++first_failures_in_a_row > FAILURES_BEFORE_PAUSE) {
         failed_again = true;
-        paused_until = clock.Uptime() + Backoff(first_failures_in_a_row - FAILURES_BEFORE_PAUSE, MAX_JOB_BACKOFF);
+        paused_until = clock.Uptime() + JOB_BACKOFF.After(first_failures_in_a_row - FAILURES_BEFORE_PAUSE);
     }
 }
 
 void JobRun::Post() {
     failed_again = failed_again && queue.FailingFiles() > 0;
+    std::erase_if(uncacheable, [&](const auto &entry) { return !queue.IsSkipped(entry.first); });
     JobProgress posted = progress;
     posted.pending_files = queue.PendingFiles();
     posted.pending_bytes = queue.PendingBytes();
@@ -283,6 +297,9 @@ void JobRun::Post() {
     } else if (queue.FailingFiles() > 0) {
         posted.error = download_error;
         posted.fails_wait = failed_again;
+    } else if (!uncacheable.empty()) {
+        posted.error = uncacheable.begin()->second;
+        posted.fails_wait = queue.PendingFiles() == 0;
     }
     setup.board.Post(setup.job->id, setup.group, std::move(posted));
 }

@@ -74,6 +74,8 @@ protected:
     virtual void OnFileGone(const OwedFile &file) = 0;
     //! True if the file should be tried again.
     virtual bool OnFailure(const OwedFile &file, const std::string &error) = 0;
+    //! A file was skipped because no copy of it could be trusted.
+    virtual void OnUncacheable(const std::string &) {}
     //! Adds the subclass's facts to the queue's.
     virtual void Complete(JobProgress &posted) = 0;
     virtual void OnStop() {}
@@ -103,6 +105,8 @@ private:
     uint32_t first_failures_in_a_row = 0;
     Duration paused_until{0};
     std::string download_error;
+    //! Why, for each file that is skipped for that.
+    std::map<FileAddress, std::string> uncacheable;
     bool failed_again = false;
     std::optional<TimePoint> trouble_since;
 };

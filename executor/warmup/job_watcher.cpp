@@ -1,6 +1,7 @@
 #include "executor/warmup/job_watcher.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
+#include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/statement_context.hpp"
@@ -48,15 +49,15 @@ std::vector<Share> SharesOf(const std::shared_ptr<const JobDefinition> &job, con
 //! One WAIT statement's view of the cluster, from one reading to the next.
 class WaitState {
 public:
-    WaitState(std::string id, const Scheduler &scheduler) : id(std::move(id)), scheduler(scheduler) {}
+    explicit WaitState(const Scheduler &scheduler) : scheduler(scheduler) {}
 
-    void Take(ClusterProgress reading) {
+    //! The answers must be no newer than the reading.
+    void Take(const std::vector<MailAnswer> &answers, ClusterProgress reading) {
         cluster = std::move(reading);
         pending_bytes = 0;
-        for (const auto &node : cluster.nodes) {
-            if (node.node.empty() || std::ranges::count(node.answered_waits, id) > 0) {
-                goals.try_emplace(node.node, node.cursor);
-            }
+        goals.try_emplace(cluster.nodes.front().node, cluster.nodes.front().cursor);
+        for (const auto &answer : answers) {
+            goals.try_emplace(answer.node, FromJson<LakeCursor>(answer.body));
         }
     }
 
@@ -107,8 +108,6 @@ public:
                    : 1 - static_cast<double>(pending_bytes) / static_cast<double>(most_pending_bytes);
     }
 
-    const std::string id;
-
 private:
     enum class Standing { WORKING, OUT_OF_ROOM, WARM };
 
@@ -133,7 +132,7 @@ private:
     const Scheduler &scheduler;
     ClusterProgress cluster;
     //! By node, where each lake stood once that node had caught up for this wait. Later commits do not prolong it.
-    std::map<std::string, std::map<std::string, int64_t>> goals;
+    std::map<std::string, LakeCursor> goals;
     uint64_t pending_bytes = 0;
     uint64_t most_pending_bytes = 0;
 };
@@ -153,13 +152,12 @@ void CheckEnd(int64_t id, const JobEnd &end) {
 JobWatcher::JobWatcher(const WarmUpServices &services, ProgressBoard &board, LocalJobs &local_jobs)
     : services(services), board(board), local_jobs(local_jobs),
       concluding(services.scheduler, "conclude_warm_up", [this](const auto &stop) { Conclude(stop); }),
-      answering(services.scheduler, "answer_waits", [this](const auto &stop) { AnswerOthersWaits(stop); }) {
-    services.cluster.OnReport(WAIT_TOPIC, [this](const NodeReport &report) {
-        const std::scoped_lock lock(mutex);
-        report.body.get_to(unanswered[report.key]);
-        answering.Request();
-    });
-}
+      answering(services.scheduler, "answer_waits", [this](const auto &stop) { AnswerOthersWaits(stop); }),
+      waits(services.cluster, services.scheduler, WAIT_TOPIC, [this](const MailRequest &request) {
+          const Lock lock(mutex);
+          ReadJson(request.body, unanswered[request.token]);
+          answering.Request();
+      }) {}
 
 void JobWatcher::Wait(std::optional<int64_t> id, StatementContext &statement) {
     const std::stop_token &stop = statement.stop;
@@ -174,21 +172,23 @@ void JobWatcher::Wait(std::optional<int64_t> id, StatementContext &statement) {
             }
         }
     }
-    WaitState wait(fmt::format("{}/{}", services.cluster.NodeId(), ++last_wait), services.scheduler);
-    services.cluster.Report(WAIT_TOPIC, wait.id, hastened);
-    const boost::scope::scope_exit withdraw([&] { services.cluster.Withdraw(WAIT_TOPIC, wait.id); });
-    services.cluster.Flush(stop);
+    WaitState wait(services.scheduler);
+    const auto token = NewRequestToken(services.cluster);
+    Outbox outbox(services.cluster, WAIT_TOPIC);
+    outbox.Post(token, hastened);
+    outbox.Flush(stop);
     local_jobs.Hasten(hastened, stop);
     // Even when it fails, the wait must leave a job that has ended on record, for the next statement to see.
     const boost::scope::scope_exit conclude([&] { concluding.RunNow(stop); });
 
     while (!awaited.empty() && !stop.stop_requested()) {
         const uint64_t version = board.Version();
+        const auto answers = outbox.Poll(stop)[token];
         auto reading = board.Read(hastened.size() == 1 ? id : std::nullopt, *services.store.Current(), stop);
         if (const auto error = services.cluster.Error()) {
             throw SqlError("cannot tell how far the other nodes are, since the store cannot be reached: {}", *error);
         }
-        wait.Take(std::move(reading));
+        wait.Take(answers, std::move(reading));
         const auto catalog = services.store.Current();
         std::erase_if(awaited, [&](int64_t job_id) {
             const auto *job = catalog->jobs.Find(JobDefinition::KeyOf(job_id));
@@ -239,24 +239,24 @@ void JobWatcher::Conclude(const std::stop_token &stop) {
     };
     try {
         services.store.Update(edit, stop);
-    } catch (const std::exception &) { // NOLINT(bugprone-empty-catch)
+    } catch (const std::exception &error) {
         // The store is down or read-only. The next tick tries again.
+        LogFailure("could not record the end of a warm-up job", error);
     }
 }
 
 void JobWatcher::AnswerOthersWaits(const std::stop_token &stop) {
-    std::unique_lock lock(mutex);
-    const auto waits = std::exchange(unanswered, {});
+    Lock lock(mutex);
+    const auto asked = std::exchange(unanswered, {});
     lock.unlock();
     std::vector<int64_t> jobs;
-    for (const auto &[id, awaited] : waits) {
+    for (const auto &[token, awaited] : asked) {
         jobs.insert(jobs.end(), awaited.begin(), awaited.end());
     }
     local_jobs.Hasten(jobs, stop);
-    for (const auto &[id, awaited] : waits) {
-        board.AnswerWait(id);
+    for (const auto &[token, awaited] : asked) {
+        waits.Answer(token, ToJson(board.Cursor()));
     }
-    services.cluster.Flush(stop);
 }
 
 } // namespace stoker

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/cluster/mailbox.hpp"
 #include "executor/warmup/chore.hpp"
 #include "executor/warmup/warm_up_services.hpp"
 
@@ -28,13 +29,14 @@ private:
     const WarmUpServices services;
     ProgressBoard &board;
     LocalJobs &local_jobs;
-    std::atomic<uint64_t> last_wait{0};
     Chore concluding;
     Chore answering;
 
-    std::mutex mutex;
-    //! The jobs of each wait, by its id.
-    std::map<std::string, std::vector<int64_t>> unanswered;
+    Mutex mutex;
+    //! The jobs of each wait, by its token.
+    std::map<std::string, std::vector<int64_t>> unanswered STOKER_GUARDED_BY(mutex);
+    //! A wait is answered with the cursor, once this process has caught up for it.
+    Inbox waits;
 };
 
 } // namespace stoker

@@ -16,8 +16,9 @@ struct LakeSurvey {
     std::vector<LakeFailure> failures;
 };
 
+//! Only the store knows the version of a file that was registered.
 inline FileKey KeyOf(const LakeFile &file) {
-    return {file.path, file.size_bytes};
+    return {file.path, file.size_bytes, IsNamedByDuckLake(file.path) ? "" : FileKey::ANY_VERSION};
 }
 
 inline LakeIdentity IdentityOf(const LakeState &lake) {

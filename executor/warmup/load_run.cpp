@@ -1,7 +1,7 @@
 #include "executor/warmup/load_run.hpp"
 
 #include "executor/cache/block_cache.hpp"
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/file_identity.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/settings.hpp"
 

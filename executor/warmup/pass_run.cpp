@@ -2,7 +2,7 @@
 
 #include "common/units.hpp"
 #include "executor/cache/block_cache.hpp"
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/file_identity.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/warmup/hot_files.hpp"
 

@@ -45,6 +45,7 @@ private:
 
     void OnFileGone(const OwedFile &file) override;
     bool OnFailure(const OwedFile &file, const std::string &error) override;
+    void OnUncacheable(const std::string &error) override { pass.failure = error; }
     void Complete(JobProgress &posted) override;
     void OnStop() override;
 

@@ -8,21 +8,22 @@ namespace {
 
 constexpr const char *NODE_TOPIC = "warm_up_node";
 constexpr const char *JOB_TOPIC = "warm_up_job";
-constexpr size_t MAX_ANSWERED_WAITS = 256;
 
 } // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CacheStats, cached_bytes, hit_bytes, miss_bytes, warmed_bytes,
-                                                evicted_bytes, corrupt_blocks, error)
+BOOST_DESCRIBE_STRUCT(CacheStats, (),
+                      (cached_bytes, hit_bytes, miss_bytes, warmed_bytes, evicted_bytes, corrupt_blocks, error))
+// The jobs are reported one by one, and the groups that a node serves are known from its membership.
+BOOST_DESCRIBE_STRUCT(NodeProgress, (), (cursor, idle_groups, caches))
 
 void ProgressBoard::Post(int64_t job, const std::string &group, JobProgress progress) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     local.jobs[job][group] = std::move(progress);
     ReportJob(job);
 }
 
 void ProgressBoard::Erase(int64_t job, const std::string &group) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     local.jobs[job].erase(group);
     ReportJob(job);
 }
@@ -32,12 +33,12 @@ void ProgressBoard::Retire(int64_t job) {
 }
 
 void ProgressBoard::Forget(int64_t job) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     local.jobs.erase(job);
 }
 
-void ProgressBoard::SetCursor(std::map<std::string, int64_t> cursor) {
-    const std::scoped_lock lock(mutex);
+void ProgressBoard::SetCursor(LakeCursor cursor) {
+    const Lock lock(mutex);
     if (cursor != local.cursor) {
         local.cursor = std::move(cursor);
         ReportNode();
@@ -45,7 +46,7 @@ void ProgressBoard::SetCursor(std::map<std::string, int64_t> cursor) {
 }
 
 void ProgressBoard::SetIdleGroups(std::map<std::string, std::string> idle_groups) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     if (idle_groups != local.idle_groups) {
         local.idle_groups = std::move(idle_groups);
         ReportNode();
@@ -53,18 +54,14 @@ void ProgressBoard::SetIdleGroups(std::map<std::string, std::string> idle_groups
 }
 
 void ProgressBoard::ReportCaches(GroupStats caches) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     local.caches = std::move(caches);
     ReportNode();
 }
 
-void ProgressBoard::AnswerWait(std::string wait_id) {
-    const std::scoped_lock lock(mutex);
-    local.answered_waits.push_back(std::move(wait_id));
-    if (local.answered_waits.size() > MAX_ANSWERED_WAITS) {
-        local.answered_waits.pop_front();
-    }
-    ReportNode();
+LakeCursor ProgressBoard::Cursor() const {
+    const Lock lock(mutex);
+    return local.cursor;
 }
 
 ClusterProgress ProgressBoard::Read(std::optional<int64_t> job, const CatalogSnapshot &catalog,
@@ -72,7 +69,7 @@ ClusterProgress ProgressBoard::Read(std::optional<int64_t> job, const CatalogSna
     ClusterProgress progress;
     NodeProgress &ours = progress.nodes.emplace_back();
     {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         ours.cursor = local.cursor;
         ours.idle_groups = local.idle_groups;
         if (!job) {
@@ -93,41 +90,37 @@ ClusterProgress ProgressBoard::Read(std::optional<int64_t> job, const CatalogSna
 }
 
 bool ProgressBoard::IsReady(int64_t job, const std::string &group) const {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     const auto found = local.jobs.find(job);
     return local.idle_groups.contains(group) ||
            (found != local.jobs.end() && found->second.contains(group) && found->second.at(group).ready);
 }
 
 uint64_t ProgressBoard::Version() const {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     return version;
 }
 
 void ProgressBoard::Touch() {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     Changed();
 }
 
 void ProgressBoard::WaitForChange(uint64_t seen_version, Duration patience, const std::stop_token &stop) const {
-    std::unique_lock lock(mutex);
-    changed.wait_for(lock, stop, patience, [&] { return version != seen_version; });
+    Lock lock(mutex);
+    changed.wait_for(lock, stop, patience, [&]() STOKER_REQUIRES(mutex) { return version != seen_version; });
 }
 
 void ProgressBoard::ReportJob(int64_t job) {
     if (cluster.IsShared()) {
-        cluster.Report(JOB_TOPIC, std::to_string(job), local.jobs[job]);
+        cluster.Report(JOB_TOPIC, std::to_string(job), ToJson(local.jobs[job]));
     }
     Changed();
 }
 
 void ProgressBoard::ReportNode() {
     if (cluster.IsShared()) {
-        cluster.Report(NODE_TOPIC, "node",
-                       {{"cursor", local.cursor},
-                        {"idle_groups", local.idle_groups},
-                        {"answered_waits", local.answered_waits},
-                        {"caches", local.caches}});
+        cluster.Report(NODE_TOPIC, "node", ToJson(local));
     }
     Changed();
 }
@@ -151,16 +144,13 @@ void ProgressBoard::ReadOthers(std::optional<int64_t> job, ClusterProgress &prog
     // Cursors are read before jobs, as they are posted after them.
     for (const auto &report : cluster.Reports(NODE_TOPIC, std::nullopt, stop)) {
         if (const auto node = others.find(report.node); node != others.end()) {
-            report.body.at("cursor").get_to(node->second.cursor);
-            report.body.at("idle_groups").get_to(node->second.idle_groups);
-            report.body.at("answered_waits").get_to(node->second.answered_waits);
-            report.body.at("caches").get_to(node->second.caches);
+            ReadJson(report.body, node->second);
         }
     }
     for (const auto &report :
          cluster.Reports(JOB_TOPIC, job ? std::optional(std::to_string(*job)) : std::nullopt, stop)) {
         if (const auto node = others.find(report.node); node != others.end()) {
-            report.body.get_to(node->second.jobs[std::stoll(report.key)]);
+            ReadJson(report.body, node->second.jobs[std::stoll(report.key)]);
         }
     }
     for (auto &[name, node] : others) {

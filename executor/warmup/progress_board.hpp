@@ -1,11 +1,10 @@
 #pragma once
 
+#include "common/mutex.hpp"
 #include "executor/cache/cache_stats.hpp"
 #include "executor/warmup/job_progress.hpp"
 
 #include <condition_variable>
-#include <deque>
-#include <mutex>
 #include <set>
 #include <stop_token>
 
@@ -17,16 +16,16 @@ struct CatalogSnapshot;
 //! By group.
 using GroupStats = std::map<std::string, CacheStats>;
 
+//! By lake, the snapshot up to which every job has noted what it owes.
+using LakeCursor = std::map<std::string, int64_t>;
+
 //! What one process says about its part in warm-up.
 struct NodeProgress {
     //! Empty for this process.
     std::string node;
-    //! By lake, the snapshot up to which every job has noted what it owes.
-    std::map<std::string, int64_t> cursor;
+    LakeCursor cursor;
     //! The groups that it serves but cannot fetch for, and why.
     std::map<std::string, std::string> idle_groups;
-    //! The latest of other processes' waits that it has caught up for.
-    std::deque<std::string> answered_waits;
     //! By job and then group.
     std::map<int64_t, std::map<std::string, JobProgress>> jobs;
     std::set<std::string> served_groups;
@@ -54,11 +53,11 @@ public:
     void Forget(int64_t job);
 
     //! Post each job's progress first: a reader must never see a cursor without what it made the jobs owe.
-    void SetCursor(std::map<std::string, int64_t> cursor);
+    void SetCursor(LakeCursor cursor);
     void SetIdleGroups(std::map<std::string, std::string> idle_groups);
     //! For the other processes. This one reads its own afresh.
     void ReportCaches(GroupStats caches);
-    void AnswerWait(std::string wait_id);
+    [[nodiscard]] LakeCursor Cursor() const;
 
     //! Of one job or all. With a shared store it asks PostgreSQL.
     [[nodiscard]] ClusterProgress Read(std::optional<int64_t> job, const CatalogSnapshot &catalog,
@@ -72,16 +71,16 @@ public:
     void WaitForChange(uint64_t seen_version, Duration patience, const std::stop_token &stop) const;
 
 private:
-    void ReportJob(int64_t job);
-    void ReportNode();
-    void Changed();
+    void ReportJob(int64_t job) STOKER_REQUIRES(mutex);
+    void ReportNode() STOKER_REQUIRES(mutex);
+    void Changed() STOKER_REQUIRES(mutex);
     void ReadOthers(std::optional<int64_t> job, ClusterProgress &progress, const std::stop_token &stop) const;
 
     Cluster &cluster;
-    mutable std::mutex mutex;
+    mutable Mutex mutex;
     mutable std::condition_variable_any changed;
-    uint64_t version = 0;
-    NodeProgress local;
+    uint64_t version STOKER_GUARDED_BY(mutex) = 0;
+    NodeProgress local STOKER_GUARDED_BY(mutex);
 };
 
 } // namespace stoker

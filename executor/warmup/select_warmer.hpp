@@ -2,19 +2,16 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <stop_token>
 #include <string>
 
 namespace duckdb {
-class ClientContext;
 class Connection;
 } // namespace duckdb
 
 namespace stoker {
 
 class BlockCache;
-struct Traffic;
 
 struct WarmedSelect {
     uint64_t rows = 0;
@@ -30,14 +27,5 @@ struct WarmedSelect {
 //! misses: the footers, delete files, columns and row groups that it needs. Throws the query's error.
 WarmedSelect WarmSelect(duckdb::Connection &connection, std::shared_ptr<BlockCache> cache, const std::string &query,
                         const std::stop_token &stop);
-
-//! Where the file system sends the reads of such a query.
-struct WarmingTarget {
-    std::shared_ptr<BlockCache> cache;
-    std::shared_ptr<Traffic> traffic;
-};
-
-//! Nothing unless WarmSelect is running on this session.
-std::optional<WarmingTarget> WarmingTargetOf(duckdb::ClientContext &context);
 
 } // namespace stoker

@@ -3,13 +3,14 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "common/overloaded.hpp"
 #include "common/sql_error.hpp"
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/file_identity.hpp"
 #include "executor/cache/group_caches.hpp"
 #include "executor/cluster/cluster.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/statement_context.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/store/store.hpp"
+#include "executor/warmup/deleted_file_watch.hpp"
 #include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/job_watcher.hpp"
 #include "executor/warmup/local_jobs.hpp"
@@ -45,7 +46,7 @@ GroupStatus StatusOf(const std::shared_ptr<const GroupDefinition> &group, const 
 struct WarmUpService::Parts {
     explicit Parts(const WarmUpServices &services)
         : services(services), board(services.cluster), jobs(services, board, [this] { watcher.ConcludeJobs(); }),
-          watcher(services, board, jobs) {}
+          watcher(services, board, jobs), deleted_files(services) {}
 
     void Select(const WarmSelection &step, StatementContext &statement) const {
         const auto cache = services.caches.Find(step.group);
@@ -104,6 +105,7 @@ struct WarmUpService::Parts {
     ProgressBoard board;
     LocalJobs jobs;
     JobWatcher watcher;
+    DeletedFileWatch deleted_files;
 };
 
 WarmUpService::WarmUpService(const WarmUpServices &services) : parts(std::make_unique<Parts>(services)) {}

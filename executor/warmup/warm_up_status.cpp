@@ -8,7 +8,7 @@
 namespace stoker {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr size_t COMPACT_WINDOW = 1;
 
@@ -27,12 +27,12 @@ int64_t GapMilliseconds(const SyncStats &stats) {
     return std::chrono::ceil<std::chrono::milliseconds>(stats.trigger_gap).count();
 }
 
-Json WindowsJson(const SyncStats &stats, FileTally KindTallies::*kind, int64_t FileTally::*measure) {
-    Json json;
+OrderedJson WindowsJson(const SyncStats &stats, FileTally KindTallies::*kind, int64_t FileTally::*measure) {
+    OrderedJson json;
     for (size_t index = 0; index < SYNC_WINDOWS.size(); index++) {
         const auto add = [&](std::string_view stage, int64_t value) {
             json[fmt::format("{}_{}", stage, SYNC_WINDOWS.at(index).name)] =
-                measure == &FileTally::size_bytes ? Json(SizeText(value)) : Json(value);
+                measure == &FileTally::size_bytes ? OrderedJson(SizeText(value)) : OrderedJson(value);
         };
         const SyncTallies &window = stats.windows.at(index);
         add("requested", window.requested.*kind.*measure);
@@ -54,24 +54,24 @@ std::string SyncModeText(const JobDefinition &job) {
 
 std::string CompactJson(const SyncStats &stats) {
     const SyncTallies &window = stats.windows[COMPACT_WINDOW];
-    return Json{{"window", SYNC_WINDOWS[COMPACT_WINDOW].name},
-                {"src_size", SizeText(window.requested.SizeBytes())},
-                {"dst_size", SizeText(window.finished.SizeBytes())},
-                {"gap_size", SizeText(window.requested.SizeBytes() - window.finished.SizeBytes())},
-                {"trigger_gap_ms", GapMilliseconds(stats)}}
+    return OrderedJson{{"window", SYNC_WINDOWS[COMPACT_WINDOW].name},
+                       {"src_size", SizeText(window.requested.SizeBytes())},
+                       {"dst_size", SizeText(window.finished.SizeBytes())},
+                       {"gap_size", SizeText(window.requested.SizeBytes() - window.finished.SizeBytes())},
+                       {"trigger_gap_ms", GapMilliseconds(stats)}}
         .dump();
 }
 
 std::string WindowedJson(const SyncStats &stats, const std::function<std::string(TimePoint)> &format_time) {
     const auto text = [&](const std::optional<TimePoint> &time) { return time ? format_time(*time) : ""; };
-    return Json{{"seg_num", WindowsJson(stats, &KindTallies::data_files, &FileTally::count)},
-                {"seg_size", WindowsJson(stats, &KindTallies::data_files, &FileTally::size_bytes)},
-                {"idx_num", WindowsJson(stats, &KindTallies::delete_files, &FileTally::count)},
-                {"idx_size", WindowsJson(stats, &KindTallies::delete_files, &FileTally::size_bytes)},
-                {"last_trigger_ts", text(stats.last_trigger)},
-                {"last_finish_ts", text(stats.last_finish)},
-                {"progress_trigger_ts", text(stats.progress_trigger)},
-                {"trigger_gap_ms", GapMilliseconds(stats)}}
+    return OrderedJson{{"seg_num", WindowsJson(stats, &KindTallies::data_files, &FileTally::count)},
+                       {"seg_size", WindowsJson(stats, &KindTallies::data_files, &FileTally::size_bytes)},
+                       {"idx_num", WindowsJson(stats, &KindTallies::delete_files, &FileTally::count)},
+                       {"idx_size", WindowsJson(stats, &KindTallies::delete_files, &FileTally::size_bytes)},
+                       {"last_trigger_ts", text(stats.last_trigger)},
+                       {"last_finish_ts", text(stats.last_finish)},
+                       {"progress_trigger_ts", text(stats.progress_trigger)},
+                       {"trigger_gap_ms", GapMilliseconds(stats)}}
         .dump();
 }
 

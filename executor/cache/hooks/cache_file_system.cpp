@@ -1,8 +1,11 @@
 #include "executor/cache/hooks/cache_file_system.hpp"
 
+#include "executor/cache/group_caches.hpp"
 #include "executor/cache/hooks/forwarding_file_system.hpp"
-#include "executor/cache/hooks/memory_copy.hpp"
 #include "executor/cache/hooks/query_files.hpp"
+#include "executor/host/compat/memory_copy.hpp"
+#include "executor/plugin/plugin.hpp"
+#include "executor/runtime/runtime.hpp"
 
 namespace stoker {
 
@@ -70,23 +73,52 @@ private:
     static CachedHandle &Own(Handle &handle) { return static_cast<CachedHandle &>(handle); }
 };
 
+//! Any other flag asks for something that only the real file system can do.
+bool IsPlainRead(duckdb::FileOpenFlags flags) {
+    using Flags = duckdb::FileOpenFlags;
+    constexpr auto HINTS = Flags::FILE_FLAGS_DIRECT_IO | Flags::FILE_FLAGS_PARALLEL_ACCESS;
+    return (flags.GetFlagsInternal() & ~HINTS) == Flags::FILE_FLAGS_READ &&
+           flags.Lock() == duckdb::FileLockType::NO_LOCK;
+}
+
 class CacheFileSystem final : public ForwardingFileSystem {
 public:
     using ForwardingFileSystem::ForwardingFileSystem;
 
     [[nodiscard]] std::string GetName() const override { return "StokerCache"; }
     bool IsManuallySet() override { return true; }
-    bool CanHandleFile(Path path) override { return !PastTheCache::IsActive() && NeedsCaching(database, path); }
+    bool CanHandleFile(Path path) override { return !PastTheCache::IsActive() && IsBehindTheCache(database, path); }
+
+    void MoveFile(Path from, Path to, Opener opener) override {
+        ForwardingFileSystem::MoveFile(from, to, opener);
+        DropCopies({from, to});
+    }
+    void RemoveFile(Path path, Opener opener) override {
+        ForwardingFileSystem::RemoveFile(path, opener);
+        DropCopies({path});
+    }
+    bool TryRemoveFile(Path path, Opener opener) override {
+        const bool removed = ForwardingFileSystem::TryRemoveFile(path, opener);
+        if (removed) {
+            DropCopies({path});
+        }
+        return removed;
+    }
+    void RemoveFiles(const duckdb::vector<std::string> &paths, Opener opener) override {
+        ForwardingFileSystem::RemoveFiles(paths, opener);
+        DropCopies(paths);
+    }
 
 protected:
     duckdb::unique_ptr<Handle> OpenFileExtended(const duckdb::OpenFileInfo &file, duckdb::FileOpenFlags flags,
                                                 Opener opener) override {
         const auto context = duckdb::FileOpener::TryGetClientContext(opener);
-        const bool is_plain_read = !flags.OpenForWriting() && !flags.ReturnNullIfNotExists();
-        if (context && is_plain_read) {
+        if (flags.OpenForWriting()) {
+            ForgetVersion(database, file.path);
+        } else if (context && IsPlainRead(flags)) {
             // Finds the real file system, and so throws if that is disabled. It makes no request.
             IsPipe(file.path, opener);
-            if (auto served = QueryFiles::Of(*context.get_mutable()).Open(*opener, file)) {
+            if (auto served = QueryFiles::Of(*context.get_mutable()).Open(*opener, file, flags.DirectIO())) {
                 return duckdb::make_uniq<CachedHandle>(reader, database, std::move(served), flags);
             }
         }
@@ -94,6 +126,15 @@ protected:
     }
 
 private:
+    void DropCopies(const std::vector<std::string> &paths) {
+        for (const auto &path : paths) {
+            ForgetVersion(database, path);
+        }
+        if (const auto runtime = FindRuntime(database)) {
+            runtime->Services().caches.DropEverywhere(paths);
+        }
+    }
+
     CachedReader reader;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/past_the_cache.hpp"
 
 #include <duckdb/common/multi_file/multi_file_list.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/mutex.hpp"
 #include "executor/cache/hooks/served_file.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
@@ -12,6 +13,8 @@ class MultiFileList;
 
 namespace stoker {
 
+class ScanFiles;
+
 //! The files that a session's running query has open through the cache, and those that its scans will open next.
 //! Thread-safe.
 class QueryFiles final : public duckdb::ClientContextState {
@@ -19,25 +22,24 @@ public:
     static QueryFiles &Of(duckdb::ClientContext &context);
 
     //! A scan is about to read these, in this order.
-    void ExpectScan(duckdb::ClientContext &context, const duckdb::MultiFileList &files);
+    static void ExpectScan(duckdb::ClientContext &context, uint64_t attachment, const duckdb::MultiFileList &files);
     //! Null for a file that the session does not cache.
-    std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file);
+    std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, bool is_direct);
 
     void QueryBegin(duckdb::ClientContext &) override { QueryEnd(); }
     void QueryEnd() override;
 
 private:
-    class Scan;
-
     struct Entry {
         std::weak_ptr<ServedFile> open;
+        std::optional<LakeOpen> opened_as;
         //! Null unless a scan has announced the file.
-        std::shared_ptr<Scan> scan;
+        std::shared_ptr<ScanFiles> scan;
         size_t number = 0;
     };
 
-    std::mutex mutex;
-    std::unordered_map<std::string, Entry> entries;
+    Mutex mutex;
+    std::unordered_map<std::string, Entry> entries STOKER_GUARDED_BY(mutex);
 };
 
 } // namespace stoker

@@ -1,14 +1,12 @@
 #include "executor/cache/hooks/served_file.hpp"
 
 #include "executor/cache/block_cache.hpp"
-#include "executor/cache/hooks/memory_copy.hpp"
-#include "executor/host/connections.hpp"
+#include "executor/cache/file_names.hpp"
+#include "executor/cache/files/warming_target.hpp"
+#include "executor/host/compat/memory_copy.hpp"
 #include "executor/host/session.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
-#include "executor/warmup/select_warmer.hpp"
-
-#include <duckdb/main/client_context.hpp>
 
 namespace stoker {
 
@@ -19,68 +17,49 @@ std::shared_ptr<BlockCache> CacheOfSession(duckdb::ClientContext &context) {
     return runtime ? runtime->CacheOfGroup(SessionGroup(context)) : nullptr;
 }
 
-bool IsRemoteParquet(const std::string &path) {
-    const auto name = duckdb::StringUtil::Lower(path.substr(0, path.find('?')));
-    return duckdb::FileSystem::IsRemoteFile(path) && (name.ends_with(".parquet") || name.ends_with(".parq"));
-}
-
-//! DuckLake opens puffin files by their path alone, and Stoker's own queries open its other files so.
-bool IsLakeFileByName(duckdb::ClientContext &context, const std::string &path) {
-    return path.substr(path.rfind('/') + 1).starts_with("ducklake-") &&
-           (path.ends_with(".puffin") || IsBackground(context));
-}
-
-//! A listing and a HEAD request quote the same tag differently.
-std::string Unquoted(std::string tag) {
-    std::erase(tag, '"');
-    return tag;
+Identity IdentifyOrStepAside(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
+                             BlockCache &cache, std::optional<LakeMoment> registered) {
+    try {
+        return Identify(opener, file, trust, cache, registered);
+    } catch (const std::exception &error) {
+        // Without Stoker nobody asks about a lake's file, so the store's refusal must come from the read itself.
+        if (trust == Trust::ASK_ONCE && duckdb::ErrorData(error).Type() == duckdb::ExceptionType::HTTP) {
+            return {};
+        }
+        throw;
+    }
 }
 
 } // namespace
 
-std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file) {
+std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
+                                             std::optional<LakeMoment> registered) {
     auto &context = *opener.TryGetClientContext();
-    auto key = LakeKeyOf(file);
-    // DuckLake passes a size of 0 when it does not know it, and Iceberg asks for a download when it doubts one.
-    if (key && (key->size_bytes == 0 || file.extended_info->options.contains("force_full_download"))) {
-        return nullptr;
-    }
-    const bool is_lake_file = key || IsLakeFileByName(context, file.path);
-    if (!is_lake_file && !IsRemoteParquet(file.path)) {
-        return nullptr;
-    }
-    const auto warming = WarmingTargetOf(context);
+    const auto warming = WarmingTarget::Of(context);
     const auto cache = warming ? warming->cache : CacheOfSession(context);
-    if (!cache) {
+    const auto identity = cache ? IdentifyOrStepAside(opener, file, trust, *cache, registered) : Identity();
+    if (!identity.key || identity.key->size_bytes == 0) {
         return nullptr;
-    }
-    if (is_lake_file && !key) {
-        key = cache->FindLakeFile(file.path);
     }
 
     std::shared_ptr<ServedFile> served(new ServedFile);
-    const auto remote = std::make_shared<RemoteFile>(opener, key ? LakeFileInfo(*key) : file);
-    if (!key) {
-        auto &real = remote->Open();
-        served->version_tag = real.file_system.GetVersionTag(real);
-        served->last_modified = real.file_system.GetLastModifiedTime(real);
-        key = {file.path, real.GetFileSize(), is_lake_file ? "" : Unquoted(served->version_tag)};
-        if (!is_lake_file && key->version.empty()) {
-            return nullptr;
-        }
-    }
-    served->cached =
-        std::make_shared<CachedFile>(*cache, *key, warming ? Admission::PROTECTED : Admission::PROBATION,
-                                     std::bind_front(&RemoteFile::Read, remote), warming ? warming->traffic : nullptr);
+    served->version = identity.version;
+    served->was_asked = identity.was_asked;
+    served->cached = std::make_shared<CachedFile>(
+        *cache, *identity.key, warming ? Admission::PROTECTED : Admission::PROBATION,
+        std::bind_front(&RemoteFile::Read, identity.remote), warming ? warming->traffic : nullptr);
     served->is_complete = served->cached->IsComplete();
     served->is_storing = served->is_complete || served->cached->CanStore();
-    // WARM UP SELECT fetches what it needs and no guess.
-    served->wants_read_ahead = !served->is_complete && served->is_storing && !warming;
-    if (warming) {
+    // WARM UP SELECT fetches what it needs and no guess. The file is opened now, since reading ahead may outlast the
+    // transaction in which secrets can be looked up.
+    served->wants_read_ahead =
+        !served->is_complete && served->is_storing && !warming && identity.remote->AllowsReadAhead();
+    // DuckDB never checks what it holds of a lake's file, which may be of another version.
+    if (warming || (trust == Trust::ASK_ONCE && identity.was_asked)) {
         MemoryCopy(*context.db, file.path).Clear();
-    } else if (served->wants_read_ahead) {
-        // Reading ahead may outlast the transaction in which secrets can be looked up.
-        remote->Open();
+    }
+    if (served->is_complete) {
+        identity.remote->Close();
     }
     return served;
 }
@@ -104,7 +83,7 @@ void ServedFile::Join(std::shared_ptr<ReadAhead> scan, size_t number, std::optio
 void ServedFile::Read(uint64_t offset, std::span<std::byte> out) {
     if (offset > Key().size_bytes || out.size() > Key().size_bytes - offset) {
         throw duckdb::IOException("Cannot read %llu bytes at %llu of \"%s\", which has %llu", out.size(), offset,
-                                  Key().path, Key().size_bytes);
+                                  WithoutSignature(Key().path), Key().size_bytes);
     }
     if (read_ahead) {
         read_ahead->OnRead(number_in_scan, {offset, offset + out.size()});

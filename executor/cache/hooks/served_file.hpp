@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/cache/files/remote_file.hpp"
+#include "executor/cache/files/file_identity.hpp"
 #include "executor/cache/read_ahead.hpp"
 
 namespace stoker {
@@ -9,15 +9,18 @@ namespace stoker {
 class ServedFile {
 public:
     //! Null for a file that the session does not cache. Call it while the opener's session runs a query.
-    static std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file);
+    static std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
+                                            std::optional<LakeMoment> registered = std::nullopt);
 
     ServedFile(const ServedFile &) = delete;
     ServedFile &operator=(const ServedFile &) = delete;
     ~ServedFile();
 
     [[nodiscard]] const FileKey &Key() const { return cached->Key(); }
-    [[nodiscard]] const std::string &VersionTag() const { return version_tag; }
-    [[nodiscard]] duckdb::timestamp_t LastModified() const { return last_modified; }
+    [[nodiscard]] const std::string &VersionTag() const { return version.tag; }
+    [[nodiscard]] duckdb::timestamp_t LastModified() const { return version.last_modified; }
+    //! Whether opening it took a question to the store.
+    [[nodiscard]] bool WasAsked() const { return was_asked; }
     //! As it was when it was opened.
     [[nodiscard]] bool IsComplete() const { return is_complete; }
     //! Whether all that it has read so far could be read again without a request.
@@ -33,8 +36,8 @@ private:
     ServedFile() = default;
 
     std::shared_ptr<CachedFile> cached;
-    std::string version_tag;
-    duckdb::timestamp_t last_modified{0};
+    StoreVersion version;
+    bool was_asked = false;
     bool is_complete = false;
     bool is_storing = false;
     bool wants_read_ahead = false;

@@ -20,37 +20,44 @@ using duckdb::Value;
 
 constexpr size_t MAX_SHOWN_TABLES = 100;
 
-Value Count(uint64_t number) {
-    return Value::BIGINT(static_cast<int64_t>(number));
-}
-
 std::string GroupName(const CatalogSnapshot &catalog, const std::string &key) {
     const GroupDefinition *group = catalog.FindGroup(key);
     return group ? group->name : key;
 }
 
-SystemRows ReadGroups(const SystemScan &scan) {
+struct GroupRow : GroupStatus {
+    std::optional<std::string> active;
+    std::optional<std::string> standby;
+};
+
+struct JobRow : JobStatus {
+    std::optional<std::string> source;
+    std::string target;
+    std::optional<std::string> owner;
+    std::string listed_tables;
+    std::string matched_tables;
+    std::optional<std::string> sync_stats_text;
+};
+
+std::vector<GroupRow> ReadGroups(const SystemScan &scan) {
     const auto catalog = scan.runtime.Catalog();
-    SystemRows rows;
+    std::vector<GroupRow> rows;
     for (const auto &status : scan.runtime.WarmUp().Status(scan.stop).groups) {
-        const auto &members = status.group->members;
-        const auto of_cache = [&](uint64_t number) { return members ? Value() : Count(number); };
-        rows.push_back({status.group->name, of_cache(status.group->cache_size_bytes), of_cache(status.cached_bytes),
-                        of_cache(status.hit_bytes), of_cache(status.miss_bytes), of_cache(status.warmed_bytes),
-                        of_cache(status.evicted_bytes), of_cache(status.corrupt_blocks),
-                        members ? Value(GroupName(*catalog, members->active)) : Value(),
-                        members ? Value(GroupName(*catalog, members->standby)) : Value(), TextOrNull(status.error)});
+        auto &row = rows.emplace_back(GroupRow{status});
+        if (const auto &members = status.group->members) {
+            row.active = GroupName(*catalog, members->active);
+            row.standby = GroupName(*catalog, members->standby);
+        }
     }
     return rows;
 }
 
-SystemRows ReadCachedTables(const SystemScan &scan) {
-    SystemRows rows;
-    for (const auto &status : scan.runtime.WarmUp().CachedTables(scan.stop)) {
-        rows.push_back({status.compute_group, status.table.database, status.table.schema, status.table.name,
-                        Count(status.total_bytes), Count(status.cached_bytes)});
-    }
-    return rows;
+//! NULL for a virtual group.
+template <class Getter>
+ColumnOf<GroupRow> CacheColumn(std::string name, Getter getter) {
+    return {std::move(name), LogicalType::BIGINT, [getter](const GroupRow &row) {
+                return row.group->IsVirtual() ? std::nullopt : std::optional(std::invoke(getter, row));
+            }};
 }
 
 std::string ListedTables(const JobDefinition &job, const LakeStates &lakes) {
@@ -80,8 +87,8 @@ std::string MatchedTables(const JobDefinition &job, const LakeStates &lakes) {
                            : "");
 }
 
-SystemRows JobRows(const SystemScan &scan, std::optional<int64_t> id,
-                   const std::function<std::string(const SyncStats &)> &spell_stats) {
+std::vector<JobRow> JobRows(const SystemScan &scan, std::optional<int64_t> id,
+                            const std::function<std::string(const SyncStats &)> &spell_stats) {
     scan.runtime.WarmUp().CatchUp(scan.stop);
     const WarmUpStatus all = scan.runtime.WarmUp().Status(scan.stop);
     const auto catalog = scan.runtime.Catalog();
@@ -89,43 +96,23 @@ SystemRows JobRows(const SystemScan &scan, std::optional<int64_t> id,
     if (id) {
         ResolveJob(*catalog, *id, std::nullopt);
     }
-    SystemRows rows;
+    std::vector<JobRow> rows;
     for (const auto &status : all.jobs) {
         const JobDefinition &job = *status.job;
         if (id && job.id != *id) {
             continue;
         }
-        const auto &stats = status.sync_stats;
-        rows.push_back(
-            {Value::BIGINT(job.id),
-             job.source ? Value(GroupName(*catalog, *job.source)) : Value(),
-             GroupName(*catalog, job.target),
-             std::string(ToString(status.state)),
-             std::string(job.Type()),
-             SyncModeText(job),
-             TimeOrNull(job.created_at),
-             TimeOrNull(status.started_at),
-             Count(status.finished_files),
-             Count(status.all_files),
-             TimeOrNull(status.finished_at),
-             TextOrNull(status.error),
-             TextOrNull(ListedTables(job, lakes)),
-             job.filter ? Value(job.filter->ToString()) : Value(),
-             TextOrNull(MatchedTables(job, lakes)),
-             stats ? Value(spell_stats(*stats)) : Value(),
-             IntegerOrNull(status.warm_through_snapshot),
-             Count(status.skipped_commits),
-             Count(status.skipped_bytes),
-             Count(status.pending_bytes),
-             stats ? MillisecondsOrNull(std::chrono::ceil<std::chrono::milliseconds>(stats->trigger_gap)) : Value(),
-             job.pool,
-             job.owner ? Value(GroupName(*catalog, *job.owner)) : Value()});
+        rows.push_back({status, job.source ? std::optional(GroupName(*catalog, *job.source)) : std::nullopt,
+                        GroupName(*catalog, job.target),
+                        job.owner ? std::optional(GroupName(*catalog, *job.owner)) : std::nullopt,
+                        ListedTables(job, lakes), MatchedTables(job, lakes),
+                        status.sync_stats ? std::optional(spell_stats(*status.sync_stats)) : std::nullopt});
     }
     return rows;
 }
 
 //! Takes the job's id and the reader's time zone.
-SystemRows ReadOneJob(const SystemScan &scan) {
+std::vector<JobRow> ReadOneJob(const SystemScan &scan) {
     auto connection = scan.runtime.Services().connections.Open(scan.stop);
     const auto local_time = [&](TimePoint time) {
         return connection
@@ -139,60 +126,79 @@ SystemRows ReadOneJob(const SystemScan &scan) {
                    [&](const SyncStats &stats) { return WindowedJson(stats, local_time); });
 }
 
-std::vector<SystemColumn> JobColumns() {
-    return {{"job_id", LogicalType::BIGINT},
-            {"src_compute_group", LogicalType::VARCHAR},
-            {"dst_compute_group", LogicalType::VARCHAR},
-            {"status", LogicalType::VARCHAR},
-            {"type", LogicalType::VARCHAR},
-            {"sync_mode", LogicalType::VARCHAR},
-            {"create_time", LogicalType::TIMESTAMP_TZ},
-            {"start_time", LogicalType::TIMESTAMP_TZ},
-            {"finish_batch", LogicalType::BIGINT},
-            {"all_batch", LogicalType::BIGINT},
-            {"finish_time", LogicalType::TIMESTAMP_TZ},
-            {"err_msg", LogicalType::VARCHAR},
-            {"tables", LogicalType::VARCHAR},
-            {"table_filter", LogicalType::VARCHAR},
-            {"matched_tables", LogicalType::VARCHAR},
-            {"sync_stats", LogicalType::VARCHAR},
-            {"warm_through_snapshot", LogicalType::BIGINT},
-            {"skipped_commits", LogicalType::BIGINT},
-            {"skipped_bytes", LogicalType::BIGINT},
-            {"pending_bytes", LogicalType::BIGINT},
-            {"trigger_gap_ms", LogicalType::BIGINT},
-            {"execution_pool", LogicalType::VARCHAR},
-            {"managed_by", LogicalType::VARCHAR}};
+//! Rounded up, so that it is 0 only for a job that is not behind.
+std::optional<int64_t> TriggerGap(const JobRow &row) {
+    return row.sync_stats
+               ? std::optional(std::chrono::ceil<std::chrono::milliseconds>(row.sync_stats->trigger_gap).count())
+               : std::nullopt;
+}
+
+std::vector<ColumnOf<JobRow>> JobColumns() {
+    return {{"job_id", LogicalType::BIGINT, [](const JobRow &row) { return row.job->id; }},
+            {"src_compute_group", LogicalType::VARCHAR, &JobRow::source},
+            {"dst_compute_group", LogicalType::VARCHAR, &JobRow::target},
+            {"status", LogicalType::VARCHAR, [](const JobRow &row) { return ToString(row.state); }},
+            {"type", LogicalType::VARCHAR, [](const JobRow &row) { return row.job->Type(); }},
+            {"sync_mode", LogicalType::VARCHAR, [](const JobRow &row) { return SyncModeText(*row.job); }},
+            {"create_time", LogicalType::TIMESTAMP_TZ, [](const JobRow &row) { return row.job->created_at; }},
+            {"start_time", LogicalType::TIMESTAMP_TZ, &JobRow::started_at},
+            {"finish_batch", LogicalType::BIGINT, &JobRow::finished_files},
+            {"all_batch", LogicalType::BIGINT, &JobRow::all_files},
+            {"finish_time", LogicalType::TIMESTAMP_TZ, &JobRow::finished_at},
+            {"err_msg", LogicalType::VARCHAR, [](const JobRow &row) { return TextOrNull(row.error); }},
+            {"tables", LogicalType::VARCHAR, [](const JobRow &row) { return TextOrNull(row.listed_tables); }},
+            {"table_filter", LogicalType::VARCHAR,
+             [](const JobRow &row) { return row.job->filter ? Value(row.job->filter->ToString()) : Value(); }},
+            {"matched_tables", LogicalType::VARCHAR, [](const JobRow &row) { return TextOrNull(row.matched_tables); }},
+            {"sync_stats", LogicalType::VARCHAR, &JobRow::sync_stats_text},
+            {"warm_through_snapshot", LogicalType::BIGINT, &JobRow::warm_through_snapshot},
+            {"skipped_commits", LogicalType::BIGINT, &JobRow::skipped_commits},
+            {"skipped_bytes", LogicalType::BIGINT, &JobRow::skipped_bytes},
+            {"pending_bytes", LogicalType::BIGINT, &JobRow::pending_bytes},
+            {"trigger_gap_ms", LogicalType::BIGINT, [](const JobRow &row) { return TriggerGap(row); }},
+            {"execution_pool", LogicalType::VARCHAR, [](const JobRow &row) { return row.job->pool; }},
+            {"managed_by", LogicalType::VARCHAR, &JobRow::owner}};
+}
+
+SystemTable<GroupRow> GroupsTable() {
+    return {.name = "compute_groups",
+            .read = ReadGroups,
+            .columns = {{"name", LogicalType::VARCHAR, [](const GroupRow &row) { return row.group->name; }},
+                        CacheColumn("cache_size", [](const GroupRow &row) { return row.group->cache_size_bytes; }),
+                        CacheColumn("cached_bytes", &GroupRow::cached_bytes),
+                        CacheColumn("hit_bytes", &GroupRow::hit_bytes),
+                        CacheColumn("miss_bytes", &GroupRow::miss_bytes),
+                        CacheColumn("warmed_bytes", &GroupRow::warmed_bytes),
+                        CacheColumn("evicted_bytes", &GroupRow::evicted_bytes),
+                        CacheColumn("corrupt_blocks", &GroupRow::corrupt_blocks),
+                        {"active", LogicalType::VARCHAR, &GroupRow::active},
+                        {"standby", LogicalType::VARCHAR, &GroupRow::standby},
+                        {"error", LogicalType::VARCHAR, [](const GroupRow &row) { return TextOrNull(row.error); }}}};
+}
+
+SystemTable<CachedTableStatus> CachedTablesTable() {
+    using Row = CachedTableStatus;
+    return {.name = "cached_tables",
+            .read = [](const SystemScan &scan) { return scan.runtime.WarmUp().CachedTables(scan.stop); },
+            .columns = {{"compute_group", LogicalType::VARCHAR, &Row::compute_group},
+                        {"database", LogicalType::VARCHAR, [](const Row &row) { return row.table.database; }},
+                        {"schema", LogicalType::VARCHAR, [](const Row &row) { return row.table.schema; }},
+                        {"table_name", LogicalType::VARCHAR, [](const Row &row) { return row.table.name; }},
+                        {"total_bytes", LogicalType::BIGINT, &Row::total_bytes},
+                        {"cached_bytes", LogicalType::BIGINT, &Row::cached_bytes}}};
 }
 
 } // namespace
 
 void RegisterWarmUpTables(duckdb::ExtensionLoader &loader) {
-    RegisterSystemTable(loader, "compute_groups",
-                        {{"name", LogicalType::VARCHAR},
-                         {"cache_size", LogicalType::BIGINT},
-                         {"cached_bytes", LogicalType::BIGINT},
-                         {"hit_bytes", LogicalType::BIGINT},
-                         {"miss_bytes", LogicalType::BIGINT},
-                         {"warmed_bytes", LogicalType::BIGINT},
-                         {"evicted_bytes", LogicalType::BIGINT},
-                         {"corrupt_blocks", LogicalType::BIGINT},
-                         {"active", LogicalType::VARCHAR},
-                         {"standby", LogicalType::VARCHAR},
-                         {"error", LogicalType::VARCHAR}},
-                        ReadGroups);
-    RegisterSystemTable(loader, "cached_tables",
-                        {{"compute_group", LogicalType::VARCHAR},
-                         {"database", LogicalType::VARCHAR},
-                         {"schema", LogicalType::VARCHAR},
-                         {"table_name", LogicalType::VARCHAR},
-                         {"total_bytes", LogicalType::BIGINT},
-                         {"cached_bytes", LogicalType::BIGINT}},
-                        ReadCachedTables);
-    RegisterSystemTable(loader, "warm_up_jobs", JobColumns(),
-                        [](const SystemScan &scan) { return JobRows(scan, std::nullopt, CompactJson); });
-    RegisterSystemFunction(loader, "stoker_warm_up_job", {LogicalType::BIGINT, LogicalType::VARCHAR}, JobColumns(),
-                           ReadOneJob);
+    RegisterSystemTable(loader, GroupsTable());
+    RegisterSystemTable(loader, CachedTablesTable());
+    const auto read_jobs = [](const SystemScan &scan) { return JobRows(scan, std::nullopt, CompactJson); };
+    RegisterSystemTable<JobRow>(loader, {.name = "warm_up_jobs", .read = read_jobs, .columns = JobColumns()});
+    RegisterSystemTable<JobRow>(loader, {.name = "stoker_warm_up_job",
+                                         .read = ReadOneJob,
+                                         .columns = JobColumns(),
+                                         .arguments = {LogicalType::BIGINT, LogicalType::VARCHAR}});
 }
 
 } // namespace stoker

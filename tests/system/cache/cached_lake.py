@@ -1,5 +1,7 @@
 """A lake on the object store and a cache directory, for the cache's tests."""
 
+import os
+import time
 from pathlib import Path
 
 from tools.servers import clients
@@ -63,3 +65,28 @@ def warm_sql(table="events"):
 
 def counter_sql(column, group="default"):
     return f"SELECT {column} FROM system.compute_groups WHERE name = '{group}'"
+
+
+def write_version(path, version):
+    """Versions differ in their values and times, and not in size or layout. All are about an hour old."""
+    query = f"SELECT range + {version} AS a, range - {version} AS b FROM range(100, 50100)"
+    clients.connect(":memory:", f"COPY ({query}) TO '{path}' (COMPRESSION uncompressed)", stoker=False).close()
+    os.utime(path, (time.time() - 3600 + 60 * version,) * 2)
+    return path.read_bytes()
+
+
+def versions_sql(table):
+    """The version of each column that write_version made."""
+    return f"SELECT round(avg(a) - 25099.5)::INTEGER, round(25099.5 - avg(b))::INTEGER FROM {table}"
+
+
+def register_sql(table, url):
+    return f"CREATE TABLE lake.{table} (a BIGINT, b BIGINT); CALL ducklake_add_data_files('lake', '{table}', '{url}')"
+
+
+def moved_lake(catalog, directory, url):
+    """Writes `events` into the directory. Returns the statement that attaches it at `url`, and the answer to DIGEST."""
+    attach = f"ATTACH 'ducklake:{catalog}' AS lake"
+    create = [f"{attach} (DATA_PATH '{directory}')", f"CREATE TABLE lake.events AS {EVENTS}"]
+    with clients.connect(":memory:", *create, "DELETE FROM lake.events WHERE id % 999 = 0", stoker=False) as writer:
+        return f"{attach} (DATA_PATH '{url}', OVERRIDE_DATA_PATH true)", clients.rows(writer, DIGEST)

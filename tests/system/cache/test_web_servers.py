@@ -1,69 +1,104 @@
-"""Parquet from web servers that are less orderly than an object store."""
-
-import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+"""Parquet from web servers, which may be less orderly than an object store, and from Azure."""
 
 import duckdb
 import pytest
 
-from tests.system.cache.cached_lake import EVENTS, counter_sql
+from tests.system.cache.cached_lake import (
+    DIGEST,
+    EVENTS,
+    counter_sql,
+    moved_lake,
+    register_sql,
+    versions_sql,
+    warm_sql,
+    write_version,
+)
 from tools.servers import clients
 from tools.servers.clients import rows, value
-from tools.servers.processes import LOOPBACK
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.begin(200, len(self.server.content))
-
-    def do_GET(self):
-        content = self.server.content
-        asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
-        is_partial = asked and self.server.habit != "ignores ranges"
-        body = content[int(asked[1]) : int(asked[2]) + 1] if is_partial else content
-        breaks_off = self.server.habit == "breaks off" and not content.endswith(body)
-        self.begin(206 if is_partial else 200, None if breaks_off else len(body))
-        self.wfile.write(body[:-100] if breaks_off else body)
-
-    def begin(self, status, length):
-        self.send_response(status)
-        if length is not None:
-            self.send_header("Content-Length", length)
-        if self.server.habit != "gives no tag":
-            self.send_header("ETag", '"1"')
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
-def web(tmp_path):
-    path = tmp_path / "events.parquet"
+def events(web):
+    """A query of a file on the server, and its answer."""
+    path = web.root / "events.parquet"
     digest = "SELECT bit_xor(hash(id, a, b, c)) FROM '{}'"
     with clients.connect(":memory:", f"COPY ({EVENTS}) TO '{path}' (ROW_GROUP_SIZE 20480)", stoker=False) as writer:
-        expected = rows(writer, digest.format(path))
-    with ThreadingHTTPServer((LOOPBACK, 0), Handler) as server:
-        server.content, server.expected = path.read_bytes(), expected
-        server.query = digest.format(f"http://{LOOPBACK}:{server.server_port}/events.parquet")
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
+        return digest.format(f"{web.url}/events.parquet"), rows(writer, digest.format(path))
 
 
 @pytest.mark.parametrize(("habit", "is_cached"), [("ignores ranges", True), ("gives no tag", False)])
-def test_rows_are_right(web, connect, habit, is_cached):
+def test_rows_are_right(web, events, connect, habit, is_cached):
     web.habit = habit
+    query, expected = events
     connection = connect()
-    assert rows(connection, web.query) == web.expected
+    assert rows(connection, query) == expected
     assert value(connection, counter_sql("cached_bytes > 0")) == is_cached
 
 
-def test_a_short_answer_that_states_no_length_is_not_kept(web, connect):
+def test_a_short_answer_that_states_no_length_is_not_kept(web, events, connect):
     web.habit = "breaks off"
+    query, expected = events
     connection = connect()
     with pytest.raises(duckdb.IOException, match="Short read"):
-        connection.execute(web.query)
+        connection.execute(query)
     web.habit = None
-    assert rows(connection, web.query) == web.expected
+    assert rows(connection, query) == expected
+
+
+def test_a_weak_tag_is_not_trusted(web, connect, keep_cache):
+    web.habit = "gives a weak tag"
+    for version in (1, 2):
+        write_version(web.root / "f.parquet", version)
+        with connect(":memory:", keep_cache) as connection:
+            assert rows(connection, versions_sql(f"'{web.url}/f.parquet'")) == [(version, version)]
+
+
+@pytest.mark.parametrize("mode", ["once", "event_driven"])
+def test_a_job_that_can_cache_nothing_says_why(web, make_lake, connect, mode):
+    web.habit = "gives a weak tag"
+    write_version(web.root / "f.parquet", 1)
+    connection = connect(":memory:", make_lake(remote=False).attach_sql(), register_sql("t", f"{web.url}/f.parquet"))
+    connection.execute(f"WARM UP COMPUTE GROUP default WITH TABLE lake.t PROPERTIES ('sync_mode' = '{mode}')")
+    reason = '"f.parquet" cannot be cached: its store gives no strong ETag'
+    with pytest.raises(duckdb.Error, match=reason):
+        connection.execute("WAIT WARM UP JOB WHERE id = 1")
+    [(status, message)] = rows(connection, "SELECT status, err_msg FROM system.warm_up_jobs")
+    assert status == ("FAILED" if mode == "once" else "RUNNING")
+    assert reason in message
+    assert rows(connection, versions_sql("lake.t")) == [(1, 1)]
+
+
+@pytest.mark.parametrize("signature", ["X-Amz-Date={0}&X-Amz-Signature=hush{0}", "sv=1&se={0}&sig=hush{0}"])
+def test_signed_urls_share_one_copy_that_holds_no_signature(web, connect, keep_cache, tmp_path, signature):
+    write_version(web.root / "f.parquet", 1)
+    connection = connect(":memory:", keep_cache)
+    for grant in range(3):
+        web.methods.clear()
+        url = f"{web.url}/f.parquet?{signature.format(grant)}"
+        assert rows(connection, versions_sql(f"read_parquet('{url}')")) == [(1, 1)]
+        assert "HEAD" in web.methods, "the store must accept each signature"
+        assert ("GET" in web.methods) == (grant == 0)
+    [copy] = (tmp_path / "cache/groups/default").glob("?" * 32)
+    assert b"hush" not in copy.read_bytes()
+
+
+@pytest.mark.parametrize("scheme", ["az", "abfs", "abfss"])
+def test_a_lake_on_azure_is_warmed(web, connect, keep_cache, tmp_path, scheme):
+    attach, digest = moved_lake(tmp_path / "catalog", web.root / "box/lake", f"{scheme}://box/lake/")
+    setup = [keep_cache, web.azure_sql(), attach]
+    connect(":memory:", *setup, *warm_sql()).close()
+    assert "GET" in web.methods
+    web.methods.clear()
+    assert rows(connect(":memory:", *setup), DIGEST) == digest
+    assert web.methods == []
+
+
+@pytest.mark.parametrize("scheme", ["az", "abfs"])
+def test_plain_parquet_on_azure_is_cached_until_it_changes(web, connect, keep_cache, scheme):
+    for version in (1, 2):
+        write_version(web.root / "box/f.parquet", version)
+        for is_cold in (True, False):
+            web.methods.clear()
+            with connect(":memory:", keep_cache, web.azure_sql()) as connection:
+                assert rows(connection, versions_sql(f"'{scheme}://box/f.parquet'")) == [(version, version)]
+            assert ("GET" in web.methods) == is_cold

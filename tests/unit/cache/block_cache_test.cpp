@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Fixture, "warming counts as neither hit nor miss", "[cache]") {
     const auto stats = cache.Stats();
     CHECK(stats.warmed_bytes == MIB + 5);
     CHECK(stats.hit_bytes + stats.miss_bytes == 0);
-    CHECK(cache.FindLakeFile("s3://b/f") == file.key);
+    CHECK(cache.FindNamedFile("s3://b/f") == file.key);
 }
 
 TEST_CASE_METHOD(Fixture, "versions of one path are never mixed", "[cache]") {

@@ -1,0 +1,138 @@
+#include "executor/cache/files/deleted_files.hpp"
+
+#include "common/log.hpp"
+#include "executor/cache/block_cache.hpp"
+#include "executor/host/errors.hpp"
+#include "executor/host/precedence.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+#include <unordered_set>
+
+namespace stoker {
+namespace {
+
+//! What one lake keeps in its store.
+class KeptSet {
+public:
+    KeptSet(std::string data_path, const std::vector<std::string> &paths) : data_path(std::move(data_path)) {
+        for (const auto &path : paths) {
+            hashes.insert(Hash(WithoutSignature(path)));
+        }
+    }
+
+    //! The lake has most paths relative to some directory, so any ending of `path` may be the one.
+    [[nodiscard]] bool Keeps(std::string_view path) const {
+        while (!hashes.contains(Hash(path))) {
+            const auto slash = path.find('/');
+            if (slash == std::string_view::npos) {
+                return false;
+            }
+            path.remove_prefix(slash + 1);
+        }
+        return true;
+    }
+
+    //! Whether the path alone shows that it is this lake's, even once the lake has forgotten it.
+    [[nodiscard]] bool Made(const std::string &path) const {
+        return path.starts_with(data_path) && IsNamedByDuckLake(path);
+    }
+
+    //! The cache's note that lists the copies of its other files.
+    [[nodiscard]] std::string NoteName() const { return "registered-" + CopyId::Of(data_path).Name(); }
+
+private:
+    static size_t Hash(std::string_view path) { return std::hash<std::string_view>()(path); }
+
+    std::string data_path;
+    std::unordered_set<size_t> hashes;
+};
+
+bool TryToRead(Connections &connections, const std::string &alias, const std::stop_token &stop,
+               const std::function<void(BackgroundConnection &)> &read) {
+    try {
+        Precedence::Of(connections.Database())->RunGivingWay({.reads = {alias}}, stop, [&](const auto &token) {
+            auto connection = connections.Open(token);
+            read(connection);
+        });
+        return true;
+    } catch (const std::exception &error) {
+        if (!IsInterrupt(error)) {
+            LogFailure(fmt::format("could not learn which files lake \"{}\" has deleted", alias), error);
+        }
+        return false;
+    }
+}
+
+void DropDeleted(BlockCache &cache, const std::vector<FileKey> &copies, const std::vector<KeptSet> &lakes) {
+    using CopyNames = std::set<std::string>;
+    CopyNames noted;
+    std::map<std::string, CopyNames> notes;
+    for (const auto &lake : lakes) {
+        std::istringstream note(cache.ReadNote(lake.NoteName()).value_or(""));
+        noted.insert(std::istream_iterator<std::string>(note), {});
+        notes.try_emplace(lake.NoteName());
+    }
+    std::vector<FileKey> deleted;
+    for (const auto &copy : copies) {
+        const auto made = [&](const KeptSet &lake) { return lake.Made(copy.path); };
+        const auto keeper = std::ranges::find_if(lakes, [&](const KeptSet &lake) { return lake.Keeps(copy.path); });
+        if (keeper != lakes.end() && !made(*keeper)) {
+            notes[keeper->NoteName()].insert(IdOf(copy).Name());
+        } else if (keeper == lakes.end() && (std::ranges::any_of(lakes, made) || noted.contains(IdOf(copy).Name()))) {
+            deleted.push_back(copy);
+        }
+    }
+    if (!deleted.empty()) {
+        cache.Drop(deleted);
+    }
+    for (const auto &[name, names] : notes) {
+        if (const auto text = fmt::to_string(fmt::join(names, "\n")); text != cache.ReadNote(name).value_or("")) {
+            cache.WriteNote(name, text);
+        }
+    }
+}
+
+} // namespace
+
+void DeletedFiles::Sweep(Connections &connections, std::span<const std::shared_ptr<BlockCache>> caches,
+                         const std::stop_token &stop) {
+    const auto attached = AttachedLakes(connections.Database());
+    Inputs inputs;
+    for (const auto &lake : attached) {
+        TryToRead(connections, lake.alias, stop, [&](BackgroundConnection &connection) {
+            inputs.lakes[lake.attachment] = CountKeptFiles(connection, lake.alias);
+        });
+    }
+    const bool needs_notes = std::ranges::any_of(inputs.lakes, [](auto &lake) { return lake.second.registered > 0; });
+    for (const auto &cache : caches) {
+        inputs.caches[cache->Directory()] = needs_notes ? cache->ContentBytes() : 0;
+    }
+    if (inputs.lakes.empty() || inputs == swept) {
+        return;
+    }
+
+    // The caches are listed before the lakes, or a file that was committed and cached in between would seem deleted.
+    std::vector<std::vector<FileKey>> copies;
+    for (const auto &cache : caches) {
+        copies.push_back(cache->Files(stop));
+    }
+    std::vector<KeptSet> lakes;
+    for (const auto &lake : attached) {
+        const auto read = [&](BackgroundConnection &connection) {
+            lakes.emplace_back(DataPathOf(connection, lake.alias), KeptFilePaths(connection, lake.alias));
+        };
+        if (inputs.lakes.contains(lake.attachment) && !TryToRead(connections, lake.alias, stop, read)) {
+            inputs.lakes.erase(lake.attachment);
+        }
+    }
+    for (size_t index = 0; index < caches.size() && !stop.stop_requested(); ++index) {
+        DropDeleted(*caches[index], copies[index], lakes);
+    }
+    swept = std::move(inputs);
+}
+
+} // namespace stoker

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <duckdb/common/multi_file/multi_file_list.hpp>
+#include <duckdb/function/table_function.hpp>
+
+namespace stoker {
+
+//! `attachment` is DuckDB's number for the attached lake. The files are those left after pruning, in the scan's order.
+using LakeScanListener = void (*)(duckdb::ClientContext &, uint64_t attachment, const duckdb::MultiFileList &files);
+
+//! Makes a `ducklake_scan` call `listener` when it starts, and leaves any other function alone. A process has one
+//! listener. DuckDB has no hook for this, so it wraps the function's own start, and reads the state that this returns.
+//! The test of reading ahead into later files fails if that stops working.
+void ListenToLakeScan(duckdb::TableFunction &function, LakeScanListener listener);
+
+} // namespace stoker
