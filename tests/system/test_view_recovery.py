@@ -120,11 +120,11 @@ def test_the_old_name_is_not_free_while_a_view_is_being_renamed(connect, make_la
 def test_a_newer_run_state_is_refused_untouched(connect, tmp_path):
     home = tmp_path / "home.duckdb"
     connect(home, "CREATE MATERIALIZED VIEW v REFRESH APPEND AS SELECT 1").close()
-    connect(home, """UPDATE stoker.view_runs SET state = '{"format": 2}'""", stoker=False).close()
+    connect(home, """UPDATE stoker.view_runs SET state = '{"format": 3}'""", stoker=False).close()
     connection = connect(home)
-    with pytest.raises(duckdb.Error, match="run state has format 2"):
+    with pytest.raises(duckdb.Error, match="run state has format 3"):
         connection.execute("REFRESH MATERIALIZED VIEW v")
-    assert rows(connection, "FROM v, (SELECT state FROM stoker.view_runs)") == [(1, '{"format": 2}')]
+    assert rows(connection, "FROM v, (SELECT state FROM stoker.view_runs)") == [(1, '{"format": 3}')]
 
 
 @pytest.mark.parametrize("inlining", ["", "DATA_INLINING_ROW_LIMIT 10"])

@@ -235,7 +235,6 @@ void AdoptState(Transition &step, TrackedView &view, RunState state) {
         AnswerOf(state, false));
     view.report.state = std::move(state);
     view.report.exception.clear();
-    view.backoff_until.reset();
     view.triggers.check = view.definition->on_commit;
 }
 

@@ -240,6 +240,10 @@ void FollowLease(Transition &step, TrackedView &view) {
     view.triggers = {};
     view.inspection = 0;
     view.round_failures = 0;
+    // A backoff goes with the failure that explains it.
+    if (view.definition->phase == ViewPhase::READY) {
+        view.backoff_until.reset();
+    }
     if (!view.is_ours) {
         StopAttempt(step, view, Attempt::Stop::WITHDRAWN);
         // Those who asked will ask the new holder.
