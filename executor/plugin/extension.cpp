@@ -34,6 +34,10 @@ namespace {
 //! Shows this process's commits to the feed without waiting for its next poll.
 struct FeedWaker final : duckdb::ClientContextState {
     void TransactionCommit(duckdb::MetaTransaction &transaction, duckdb::ClientContext &context) override {
+        // A poll costs about as much as a key lookup.
+        if (!transaction.ModifiedDatabase() && HasLookedUp(context)) {
+            return;
+        }
         // Any lake that was opened counts, because DuckLake's maintenance calls claim to be read-only.
         const bool used_lake = std::ranges::any_of(transaction.OpenedTransactions(), [](const auto &database) {
             return database.get().GetCatalog().GetCatalogType() == "ducklake";

@@ -5,6 +5,7 @@
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/lookup/planner/join_rewrite.hpp"
 #include "executor/lookup/planner/logical_lookup_join.hpp"
+#include "executor/lookup/planner/lookup_session.hpp"
 #include "executor/lookup/planner/lookup_table.hpp"
 #include "executor/lookup/planner/scan_rewrite.hpp"
 #include "executor/plugin/plugin.hpp"
@@ -105,6 +106,11 @@ void RegisterLookup(duckdb::ExtensionLoader &loader) {
     RegisterJoin(loader);
     RegisterPlainLookups(loader.GetDatabaseInstance());
     RegisterStatus(loader);
+}
+
+bool HasLookedUp(duckdb::ClientContext &context) {
+    const auto session = LookupSession::Of(context);
+    return session && session->has_looked_up;
 }
 
 } // namespace stoker

@@ -20,6 +20,7 @@ size_t LookupSession::Pin(ProbeSource source, std::weak_ptr<LookupService> servi
                 });
         }
     });
+    has_looked_up = true;
     return sources.size() - 1;
 }
 

@@ -21,7 +21,10 @@ public:
 
     using ClientContextState::QueryEnd;
     using ClientContextState::TransactionRollback;
-    void QueryEnd() override { sources.clear(); }
+    void QueryEnd() override {
+        sources.clear();
+        has_looked_up = false;
+    }
     void TransactionCommit(duckdb::MetaTransaction &, duckdb::ClientContext &) override { sources.clear(); }
     void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { sources.clear(); }
 
@@ -29,6 +32,8 @@ public:
     size_t Pin(ProbeSource source, std::weak_ptr<LookupService> service);
 
     std::vector<std::shared_ptr<const ProbeSource>> sources;
+    //! By the running statement. Unlike `sources`, it outlasts the commit.
+    bool has_looked_up = false;
     //! By key: the indexes of the FOR SYSTEM_TIME joins that the session has bound.
     std::map<std::string, std::weak_ptr<LookupIndex>> bound_indexes;
 };

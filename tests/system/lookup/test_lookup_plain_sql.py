@@ -205,6 +205,18 @@ def test_a_lookup_asks_the_store_for_nothing_and_waits_for_no_stalled_build(open
         assert rows(database, "FROM lake.dim WHERE k = 20000") == []
 
 
+def test_a_lookup_asks_the_catalog_only_for_its_snapshot(connect, make_lake):
+    setup = ["SET stoker_poll_interval = '1 day'", make_lake(remote=False).attach_sql(), *TABLES, INDEXES[0], WAIT]
+    database = connect(":memory:", *setup, "FROM lake.dim WHERE k = 1", "CALL enable_logging(storage = 'memory')")
+    for key in range(50):
+        rows(database, f"FROM lake.dim WHERE k = {key}")
+    asked = rows(
+        database, "SELECT message FROM duckdb_logs WHERE type = 'QueryLog' AND message ^@ 'SELECT snapshot_id'"
+    )
+    listed = rows(database, "SELECT message FROM duckdb_logs WHERE contains(message, 'ducklake_' || 'data_file')")
+    assert (len(asked), listed) == (pytest.approx(50, abs=5), [])
+
+
 def test_a_join_side_that_proves_large_is_scanned_for(indexed, plain):
     query = "SELECT count(*), sum(a) FROM (SELECT unnest(range(9000)) AS k) JOIN lake.dim USING (k)"
     assert rows(indexed, query) == rows(plain, query)
