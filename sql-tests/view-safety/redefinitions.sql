@@ -53,3 +53,17 @@ DROP TYPE grade;
 CREATE TYPE grade AS ENUM ('b', 'a');
 REFRESH MATERIALIZED VIEW best;
 FROM best;
+
+-- Namesakes in two schemas, or two databases, trade their meanings.
+CREATE SCHEMA blue;
+CREATE MACRO blue.side() AS 1;
+CREATE MACRO main.side() AS 2;
+CREATE MACRO lake.side() AS 3;
+CREATE MATERIALIZED VIEW sides AS SELECT [blue.side(), test.main.side(), lake.side()] AS sides;
+CREATE OR REPLACE MACRO blue.side() AS 2;
+CREATE OR REPLACE MACRO main.side() AS 1;
+REFRESH MATERIALIZED VIEW sides;
+CREATE OR REPLACE MACRO main.side() AS 3;
+CREATE OR REPLACE MACRO lake.side() AS 1;
+REFRESH MATERIALIZED VIEW sides;
+FROM sides;

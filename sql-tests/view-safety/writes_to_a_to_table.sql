@@ -26,8 +26,17 @@ CREATE OR REPLACE TABLE lake.dst AS FROM range(4, 7) r(n);
 SYSTEM WAIT VIEWS;
 FROM both_tables();
 
--- Upkeep does not hide an update.
-UPDATE lake.dst SET n = 9 WHERE n = 1;
+-- A rewrite puts the table's counts back, and expiry its history. Neither hides an update.
+CREATE TABLE lake.fresh (n BIGINT);
+CREATE MATERIALIZED VIEW lake.once REFRESH MANUAL TO lake.fresh AS FROM range(50) r(n);
+UPDATE lake.fresh SET n = 99 WHERE n = 1;
+SELECT rows_flushed FROM ducklake_flush_inlined_data('lake', table_name => 'fresh');
+SELECT files_processed FROM ducklake_rewrite_data_files('lake', 'fresh', delete_threshold => 0.01);
+SELECT count(*) > 0 AS has_expired FROM ducklake_expire_snapshots('lake', older_than => now());
+REFRESH MATERIALIZED VIEW lake.once;
+SELECT max(n) FROM lake.fresh;
+
+-- By themselves they are no change.
 CHECKPOINT lake;
-SYSTEM WAIT VIEWS;
-FROM both_tables();
+SELECT count(*) > 0 AS has_expired FROM ducklake_expire_snapshots('lake', older_than => now());
+REFRESH MATERIALIZED VIEW lake.once;

@@ -25,11 +25,11 @@ constexpr size_t SAMPLED_FILES = 8;
 
 //! The first commit after `from` that has not expired and did such a thing to the table.
 std::optional<int64_t> FirstCommit(const LakeTransaction &lake, const Version &from,
-                                   const std::function<bool(const TableChange &)> &matters) {
-    const auto commits =
-        lake.Select(fmt::format("SELECT changes_made, snapshot_id FROM {} WHERE snapshot_id > {} "
-                                "AND changes_made LIKE '%:{}%' ORDER BY snapshot_id",
-                                lake.Metadata().Table("ducklake_snapshot_changes"), from.snapshot, from.table_id));
+                                   const std::function<bool(const TableChange &)> &matters, bool is_stokers = false) {
+    const auto commits = lake.Select(fmt::format("SELECT changes_made, snapshot_id FROM {} WHERE snapshot_id > {} "
+                                                 "AND changes_made LIKE '%:{}%' {} ORDER BY snapshot_id",
+                                                 lake.Metadata().Table("ducklake_snapshot_changes"), from.snapshot,
+                                                 from.table_id, is_stokers ? "AND author = 'stoker'" : ""));
     for (const auto &row : *commits) {
         const auto changes = ParseCommitChanges(row.GetValue<std::string>(0)).tables;
         if (const auto change = changes.find(from.table_id); change != changes.end() && matters(change->second)) {
@@ -70,6 +70,17 @@ bool DuckLakeSource::FeedShowsNoChange(const TableRef &table, const Version &fro
     return known && lake->snapshot_id >= to.snapshot && known->changed_snapshot <= from.snapshot;
 }
 
+bool DuckLakeSource::MayHideUpdate(const LakeTransaction &lake, const TableRef &table, Version predicted,
+                                   const Version &to) const {
+    // A rewrite would have lowered rows_written to the count of rows.
+    const bool is_unrewritten = to.rows_written == predicted.rows_written && to.rows_written > to.row_count;
+    if (is_unrewritten || to.newest_row <= predicted.snapshot + 1) {
+        return false;
+    }
+    predicted.snapshot = FirstCommit(lake, predicted, &TableChange::IsLoad, true).value_or(predicted.snapshot);
+    return to.newest_row > predicted.snapshot && !FeedShowsNoChange(table, predicted, to);
+}
+
 Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &table, const Version &from,
                                const Version &to, bool is_stored_beside) {
     // Before the counts, which also move when a view is refilled with the rows that it had.
@@ -84,7 +95,10 @@ Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &t
     if (CountsDiffer(from, to)) {
         return Change::MODIFIED;
     }
-    if (!from.snapshot_time || (from.snapshot == to.snapshot && from.snapshot_time == to.snapshot_time)) {
+    if (!from.snapshot_time) {
+        return MayHideUpdate(lake, table, from, to) ? Change::UNKNOWN : Change::NONE;
+    }
+    if (from.snapshot == to.snapshot && from.snapshot_time == to.snapshot_time) {
         return Change::NONE;
     }
     // After a restore, other commits can reach the same counts.
@@ -131,7 +145,8 @@ std::optional<Version> DuckLakeSource::Predict(const Version &before, int64_t ro
                    .table_id = before.table_id,
                    .row_count = row_count,
                    .next_row_id = before.next_row_id + row_count,
-                   .rows_written = before.rows_written + row_count};
+                   .rows_written = before.rows_written + row_count,
+                   .snapshot = before.snapshot};
 }
 
 bool DuckLakeSource::IsCostlyToEmpty(const Version &version) const {

@@ -5,6 +5,7 @@
 namespace stoker {
 
 class LakeFeed;
+class LakeTransaction;
 
 //! DuckLake's tables. A version is a few counts from the metadata, which maintenance and expiry leave as they are.
 class DuckLakeSource final : public WritableSource {
@@ -29,6 +30,9 @@ public:
 private:
     //! Whether the feed has seen every commit between the two, and none of them changed the table.
     [[nodiscard]] bool FeedShowsNoChange(const TableRef &table, const Version &from, const Version &to) const;
+    //! Whether a row may have been updated since the commit that left `predicted`, though the counts agree.
+    [[nodiscard]] bool MayHideUpdate(const LakeTransaction &lake, const TableRef &table, Version predicted,
+                                     const Version &to) const;
 
     LakeFeed &feed;
 };

@@ -80,8 +80,12 @@ void QuerySources::NoteFunction(duckdb::CatalogEntry &entry) {
 }
 
 void QuerySources::NoteDefinition(const duckdb::CatalogEntry &entry, const std::string &text) {
-    // A lake puts its present alias into the text of its views.
-    definitions.insert(FoldCase(entry.name) + NormalizedSql(text, {entry.ParentCatalog().GetName()}));
+    // A database goes by the order in which the query met it, since its alias may change. A lake puts that alias into
+    // the text of its views too.
+    const auto &alias = entry.ParentCatalog().GetName();
+    const auto number = defining_databases.emplace(alias, defining_databases.size()).first->second;
+    definitions.insert(fmt::format("{}.{}.{}{}", number, QuoteName(FoldCase(entry.ParentSchema().name)),
+                                   QuoteName(FoldCase(entry.name)), NormalizedSql(text, {alias})));
 }
 
 std::string QuerySources::NoteTable(duckdb::CatalogEntry &entry) {

@@ -45,6 +45,7 @@ private:
     void NeverSkip(std::string reason);
 
     const Databases &databases;
+    std::map<std::string, size_t> defining_databases;
 };
 
 } // namespace stoker
