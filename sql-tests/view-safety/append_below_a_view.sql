@@ -11,3 +11,9 @@ SYSTEM WAIT VIEWS;
 SELECT database, view, refreshes FROM system.view_refreshes ORDER BY ALL;
 INSERT INTO t VALUES (2);
 SELECT (SELECT list(n ORDER BY n) FROM log) AS native, (SELECT list(n ORDER BY n) FROM lake.log) AS in_lake;
+-- So it is below a view that is too large to be emptied, and is made anew.
+CREATE MATERIALIZED VIEW lake.large REFRESH ON COMMIT AS SELECT n, range AS i FROM t, range(60000);
+CREATE MATERIALIZED VIEW lake.sizes REFRESH ON COMMIT APPEND AS SELECT count(*) AS size FROM lake.large;
+REFRESH MATERIALIZED VIEW lake.large FORCE;
+INSERT INTO t VALUES (3);
+FROM lake.sizes ORDER BY size;

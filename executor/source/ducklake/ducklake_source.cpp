@@ -1,6 +1,7 @@
 #include "executor/source/ducklake/ducklake_source.hpp"
 
 #include "common/log.hpp"
+#include "common/sql_text.hpp"
 #include "executor/host/compat/commit_changes.hpp"
 #include "executor/host/compat/lake_transaction.hpp"
 #include "executor/host/errors.hpp"
@@ -123,15 +124,12 @@ std::optional<std::string> DuckLakeSource::EarlierRowsSql(duckdb::ClientContext 
                                                           const Version &from) {
     const LakeTransaction lake(context, table.database);
     const auto first_load = FirstCommit(lake, from, &TableChange::IsLoad);
-    if (!first_load) {
-        return std::nullopt;
-    }
-    // The table must have had its present name then.
-    const auto before =
-        lake.Select(fmt::format("SELECT max(s.snapshot_id) FROM {} s JOIN {} t ON t.begin_snapshot <= s.snapshot_id "
-                                "WHERE t.table_id = {} AND t.end_snapshot IS NULL AND s.snapshot_id < {}",
-                                lake.Metadata().Table("ducklake_snapshot"), lake.Metadata().Table("ducklake_table"),
-                                from.table_id, *first_load));
+    // Its first change is that load, or else its replacement. It must have had its present name until then.
+    const auto before = lake.Select(fmt::format(
+        "SELECT max(s.snapshot_id) FROM {} s JOIN {} t ON t.begin_snapshot <= s.snapshot_id WHERE t.table_id = {} "
+        "AND lower(t.table_name) = lower({}) AND s.snapshot_id < least(t.end_snapshot, {})",
+        lake.Metadata().Table("ducklake_snapshot"), lake.Metadata().Table("ducklake_table"), from.table_id,
+        QuoteString(table.name), first_load ? std::to_string(*first_load) : "NULL"));
     const auto snapshot = before->GetValue(0, 0);
     if (snapshot.IsNull()) {
         return std::nullopt;

@@ -23,8 +23,7 @@ std::string WhyStuck(const TrackedView &parent) {
     if (parent.definition->switch_state != ViewSwitch::STARTED) {
         return "is stopped";
     }
-    const bool is_cut_off =
-        activity == ViewActivity::MISSING_DEPENDENCIES || activity == ViewActivity::WAITING_FOR_DATABASE;
+    const bool is_cut_off = parent.report.is_stuck || activity == ViewActivity::WAITING_FOR_DATABASE;
     return is_cut_off ? "cannot refresh" : "";
 }
 

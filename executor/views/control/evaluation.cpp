@@ -30,6 +30,7 @@ public:
         const auto blockage = definition.phase == ViewPhase::READY ? OfRefresh() : OfChange();
         view.report.activity = blockage.activity;
         view.report.waiting_for = blockage.reason;
+        view.report.is_stuck = blockage.is_lasting;
         if (blockage.is_lasting) {
             AnswerAll(step, view, RequestKind::REFRESH, blockage.reason);
             AnswerAll(step, view, RequestKind::WAIT, blockage.reason);

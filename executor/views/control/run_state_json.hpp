@@ -31,7 +31,7 @@ inline void MapJson(JsonFields &fields, RunState &state) {
 
 BOOST_DESCRIBE_STRUCT(ViewReport, (),
                       (state, activity, waiting_for, exception, retry, skips, failures, last_refresh_time,
-                       next_refresh_time, due_since, has_work, progress))
+                       next_refresh_time, due_since, has_work, is_stuck, progress))
 BOOST_DESCRIBE_STRUCT(ViewRequest, (), (token, kind, view_id, pool, catalog_version, force))
 BOOST_DESCRIBE_STRUCT(ViewAnswer, (), (error, skipped, written_rows, duration_ms))
 

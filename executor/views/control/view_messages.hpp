@@ -28,6 +28,8 @@ struct ViewReport {
     std::optional<TimePoint> due_since;
     //! A refresh is running or has been asked for by something other than the calendar.
     bool has_work = false;
+    //! What it waits for may never come.
+    bool is_stuck = false;
     double progress = 0;
 };
 

@@ -1,7 +1,10 @@
 #include "executor/views/refresh/observation.hpp"
 
+#include "catalog/catalog_snapshot.hpp"
+#include "catalog/views/view_graph.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/source/table_entries.hpp"
+#include "executor/store/store.hpp"
 
 #include <algorithm>
 
@@ -52,9 +55,9 @@ private:
     }
 
     //! Format 1 hashed no rows, and its views refill their tables once, so the rows before that are hashed now.
-    Version WithContent(const TableRef &table, Version before, const Version &now) {
+    Version WithContent(const TableRef &table, Version before) {
         std::optional<std::string> rows;
-        if (before.identity.empty() && before.table_id == now.table_id) {
+        if (before.identity.empty()) {
             session.connection.WithContext([&](duckdb::ClientContext &context) {
                 rows = sources.Of(table).EarlierRowsSql(context, table, before);
             });
@@ -65,16 +68,25 @@ private:
         return before;
     }
 
+    //! A parent that is refilled in doubt gets the rows that it had, however many they are.
+    bool NeedsContent(const TableRef &table, const Version &version) {
+        const auto refills = [&](const ViewDefinition *parent) {
+            return !parent->append && parent->Storage() == table;
+        };
+        return sources.Of(table).NeedsContent(version) ||
+               (table.IsInLake() && std::ranges::any_of(ParentsOf(*session.services.store.Current(), view), refills));
+    }
+
     void NoteSource(const TableRef &table, Version version, bool may_scan) {
         const auto key = ReadKey(table, view.Storage());
         const auto found = last.reads.find(key);
         const auto *before = found == last.reads.end() ? nullptr : &found->second;
         auto change = before ? Between(table, *before, version) : Change::NONE;
         // Such a view can neither append in doubt nor wait, so it finds out.
-        if (may_scan && view.append && view.on_commit && sources.Of(table).NeedsContent(version)) {
+        if (may_scan && view.append && view.on_commit && NeedsContent(table, version)) {
             const bool is_known = before && before->content && change == Change::NONE;
             version.content = is_known ? before->content : HashContent(session.connection, table.Sql());
-            change = change == Change::NONE ? change : Between(table, WithContent(table, *before, version), version);
+            change = change == Change::NONE ? change : Between(table, WithContent(table, *before), version);
         }
         auto &changes = seen.changes;
         changes.sources = std::max(changes.sources, change);
