@@ -2,6 +2,7 @@
 
 #include "analyzer/analyzer.hpp"
 #include "common/sql_error.hpp"
+#include "executor/host/compat/parser_overrides.hpp"
 #include "executor/plugin/statement_function.hpp"
 #include "parser/lookup_rewrite.hpp"
 #include "parser/parser.hpp"
@@ -9,10 +10,8 @@
 
 #include <duckdb/common/exception/parser_exception.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
-#include <duckdb/main/extension_callback_manager.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/parser_extension.hpp>
-#include <duckdb/planner/extension_callback.hpp>
 
 namespace stoker {
 
@@ -117,42 +116,6 @@ duckdb::ParserExtensionParseResult ExplainRefusal(duckdb::ParserExtensionInfo *,
                      : duckdb::ParserExtensionParseResult();
 }
 
-struct StrictOnlyParser final : duckdb::ParserExtensionInfo {
-    static duckdb::ParserOverrideResult Parse(duckdb::ParserExtensionInfo *info, const std::string &text,
-                                              duckdb::ParserOptions &options) {
-        const auto &original = static_cast<StrictOnlyParser &>(*info).original;
-        return options.parser_override_setting == duckdb::AllowParserOverride::STRICT_OVERRIDE
-                   ? original.parser_override(original.parser_info.get(), text, options)
-                   : duckdb::ParserOverrideResult();
-    }
-
-    duckdb::ParserExtension original;
-};
-
-//! The setting that we need also wakes the experimental parser in `autocomplete`, which is ten times slower and reads
-//! DROP MATERIALIZED VIEW as DROP VIEW. An override that was asleep before we came acts only in strict mode.
-void KeepOtherOverridesAsleep(duckdb::DatabaseInstance &database) {
-    for (const auto &extension : duckdb::ExtensionCallbackManager::Get(database).ParserExtensions()) {
-        const bool is_awake = extension.parser_override && extension.parser_override != ParseScript &&
-                              extension.parser_override != StrictOnlyParser::Parse;
-        if (is_awake && !extension.parse_function) {
-            auto wrapper = duckdb::make_shared_ptr<StrictOnlyParser>();
-            wrapper->original = extension;
-            auto &entry = const_cast<duckdb::ParserExtension &>(extension);
-            entry.parser_info = std::move(wrapper);
-            entry.parser_override = StrictOnlyParser::Parse;
-        }
-    }
-}
-
-struct LateAutocomplete final : duckdb::ExtensionCallback {
-    void OnExtensionLoaded(duckdb::DatabaseInstance &database, const std::string &name) override {
-        if (name == "autocomplete") {
-            KeepOtherOverridesAsleep(database);
-        }
-    }
-};
-
 } // namespace
 
 void RegisterParser(duckdb::ExtensionLoader &loader) {
@@ -161,8 +124,7 @@ void RegisterParser(duckdb::ExtensionLoader &loader) {
     const std::string setting = "allow_parser_override_extension";
     duckdb::Value mode;
     if (!database.TryGetCurrentSetting(setting, mode) || duckdb::StringUtil::CIEquals(mode.ToString(), "default")) {
-        KeepOtherOverridesAsleep(database);
-        duckdb::ExtensionCallback::Register(config, duckdb::make_shared_ptr<LateAutocomplete>());
+        KeepOtherOverridesAsleep(database, ParseScript);
         config.SetOptionByName(setting, duckdb::Value("fallback"));
     }
     duckdb::ParserExtension extension;

@@ -16,20 +16,20 @@ namespace stoker {
 namespace {
 
 struct SystemFunction final : duckdb::TableFunctionInfo {
-    std::vector<SystemColumn> columns;
-    SystemReader read;
-    WithoutDefinitions without_definitions = WithoutDefinitions::FAIL;
+    explicit SystemFunction(UntypedSystemTable table) : table(std::move(table)) {}
+
+    const UntypedSystemTable table;
 };
 
 struct BoundScan final : duckdb::TableFunctionData {
     //! The system catalog owns it.
-    const SystemFunction *function = nullptr;
+    const UntypedSystemTable *table = nullptr;
     std::vector<duckdb::Value> arguments;
 };
 
 struct ScanState final : duckdb::GlobalTableFunctionState {
     std::shared_ptr<Runtime> runtime;
-    SystemRows rows;
+    UntypedSystemTable::Rows rows;
     size_t next_row = 0;
     std::optional<ThreadedCall> call;
 };
@@ -38,12 +38,10 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext &, duckdb::T
                                               duckdb::vector<duckdb::LogicalType> &types,
                                               duckdb::vector<std::string> &names) {
     auto bound = duckdb::make_uniq<BoundScan>();
-    bound->function = &input.info->Cast<SystemFunction>();
+    bound->table = &input.info->Cast<SystemFunction>().table;
     bound->arguments = input.inputs;
-    for (const auto &column : bound->function->columns) {
-        names.push_back(column.name);
-        types.push_back(column.type);
-    }
+    names = bound->table->names;
+    types = bound->table->types;
     return bound;
 }
 
@@ -52,16 +50,16 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Prepare(duckdb::ClientConte
     return duckdb::make_uniq<ScanState>();
 }
 
-SystemRows Read(const BoundScan &bound, Runtime &runtime, const std::stop_token &stop) {
+UntypedSystemTable::Rows Read(const BoundScan &bound, Runtime &runtime, const std::stop_token &stop) {
     try {
         runtime.SyncCatalog(stop);
     } catch (const std::exception &) {
         // An outage is when statuses matter most, so the last known definitions will do. No rows at all would mislead.
-        if (!runtime.IsLoaded() && bound.function->without_definitions == WithoutDefinitions::FAIL) {
+        if (!runtime.IsLoaded() && bound.table->without_definitions == WithoutDefinitions::FAIL) {
             throw;
         }
     }
-    return bound.function->read({runtime, stop, bound.arguments});
+    return bound.table->read({runtime, stop, bound.arguments});
 }
 
 void Scan(duckdb::ClientContext &context, duckdb::TableFunctionInput &input, duckdb::DataChunk &output) {
@@ -92,42 +90,24 @@ void Scan(duckdb::ClientContext &context, duckdb::TableFunctionInput &input, duc
 
 } // namespace
 
-void RegisterSystemFunction(duckdb::ExtensionLoader &loader, const std::string &function,
-                            const duckdb::vector<duckdb::LogicalType> &arguments, std::vector<SystemColumn> columns,
-                            SystemReader read, WithoutDefinitions without_definitions) {
-    auto info = duckdb::make_shared_ptr<SystemFunction>();
-    info->columns = std::move(columns);
-    info->read = std::move(read);
-    info->without_definitions = without_definitions;
+void UntypedSystemTable::Register(duckdb::ExtensionLoader &loader, const std::string &name,
+                                  const duckdb::vector<duckdb::LogicalType> &arguments) const {
+    const auto function = arguments.empty() ? "stoker_" + name : name;
     duckdb::TableFunction table_function(function, arguments, Scan, Bind, Prepare);
-    table_function.function_info = std::move(info);
+    table_function.function_info = duckdb::make_shared_ptr<SystemFunction>(*this);
     loader.RegisterFunction(std::move(table_function));
-}
-
-void RegisterSystemTable(duckdb::ExtensionLoader &loader, const std::string &name, std::vector<SystemColumn> columns,
-                         SystemReader read, WithoutDefinitions without_definitions) {
-    duckdb::CreateViewInfo view(SYSTEM_CATALOG, DEFAULT_SCHEMA, name);
-    for (const auto &column : columns) {
-        view.names.push_back(column.name);
-        view.types.push_back(column.type);
+    if (!arguments.empty()) {
+        return;
     }
-    const auto function = "stoker_" + name;
-    RegisterSystemFunction(loader, function, {}, std::move(columns), std::move(read), without_definitions);
+    duckdb::CreateViewInfo view(SYSTEM_CATALOG, DEFAULT_SCHEMA, name);
+    view.names = names;
+    view.types = types;
     view.query = duckdb::CreateViewInfo::ParseSelect("SELECT * FROM system.main." + function + "()");
     view.internal = true;
     view.temporary = true;
     auto &database = loader.GetDatabaseInstance();
     duckdb::Catalog::GetSystemCatalog(database).CreateView(duckdb::CatalogTransaction::GetSystemTransaction(database),
                                                            view);
-}
-
-duckdb::Value TimeOrNull(const std::optional<TimePoint> &time) {
-    return time ? duckdb::Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(time->time_since_epoch().count()))
-                : duckdb::Value(duckdb::LogicalType::TIMESTAMP_TZ);
-}
-
-duckdb::Value MillisecondsOrNull(const std::optional<Duration> &duration) {
-    return IntegerOrNull(duration ? std::optional(*duration / std::chrono::milliseconds(1)) : std::nullopt);
 }
 
 duckdb::Value TextOrNull(const std::string &text) {

@@ -14,14 +14,6 @@ namespace stoker {
 
 class Runtime;
 
-struct SystemColumn {
-    std::string name;
-    duckdb::LogicalType type;
-};
-
-//! Each value is cast to its column's type.
-using SystemRows = std::vector<std::vector<duckdb::Value>>;
-
 struct SystemScan {
     Runtime &runtime;
     //! Requested on Ctrl-C.
@@ -29,31 +21,25 @@ struct SystemScan {
     std::vector<duckdb::Value> arguments;
 };
 
-//! Runs at each execution, on a thread of its own, so it may wait for the feed or the cluster.
-using SystemReader = std::function<SystemRows(const SystemScan &)>;
-
 //! What a scan does if the store has never been readable.
 enum class WithoutDefinitions { FAIL, READ };
 
-//! Adds `system.<name>`, a view of the table function `stoker_<name>()`.
-void RegisterSystemTable(duckdb::ExtensionLoader &loader, const std::string &name, std::vector<SystemColumn> columns,
-                         SystemReader read, WithoutDefinitions without_definitions = WithoutDefinitions::FAIL);
-//! Adds only a table function, for a SHOW that no view can express.
-void RegisterSystemFunction(duckdb::ExtensionLoader &loader, const std::string &function,
-                            const duckdb::vector<duckdb::LogicalType> &arguments, std::vector<SystemColumn> columns,
-                            SystemReader read, WithoutDefinitions without_definitions = WithoutDefinitions::FAIL);
+//! A SystemTable without the type of its rows, for RegisterSystemTable alone.
+struct UntypedSystemTable {
+    using Rows = std::vector<std::vector<duckdb::Value>>;
 
-//! Times in system tables are TIMESTAMPTZ.
-duckdb::Value TimeOrNull(const std::optional<TimePoint> &time);
-//! A BIGINT of milliseconds.
-duckdb::Value MillisecondsOrNull(const std::optional<Duration> &duration);
+    void Register(duckdb::ExtensionLoader &loader, const std::string &name,
+                  const duckdb::vector<duckdb::LogicalType> &arguments) const;
+
+    duckdb::vector<std::string> names;
+    duckdb::vector<duckdb::LogicalType> types;
+    //! Each value is cast to its column's type.
+    std::function<Rows(const SystemScan &)> read;
+    WithoutDefinitions without_definitions = WithoutDefinitions::FAIL;
+};
+
 //! NULL for empty text.
 duckdb::Value TextOrNull(const std::string &text);
-
-template <class Number>
-duckdb::Value IntegerOrNull(const std::optional<Number> &number) {
-    return number ? duckdb::Value::BIGINT(static_cast<int64_t>(*number)) : duckdb::Value(duckdb::LogicalType::BIGINT);
-}
 
 // What a column's getter may give. A span is in milliseconds, an empty optional is NULL, and text is made valid UTF-8.
 
@@ -90,10 +76,11 @@ template <class Row>
 struct ColumnOf {
     template <class Getter>
     ColumnOf(std::string name, duckdb::LogicalType type, Getter getter)
-        : column{std::move(name), std::move(type)},
+        : name(std::move(name)), type(std::move(type)),
           get([getter](const Row &row) { return SystemValue(std::invoke(getter, row)); }) {}
 
-    SystemColumn column;
+    std::string name;
+    duckdb::LogicalType type;
     std::function<duckdb::Value(const Row &)> get;
 };
 
@@ -111,22 +98,20 @@ struct SystemTable {
 //! Adds `system.<name>`, a view of the table function `stoker_<name>()`.
 template <class Row>
 void RegisterSystemTable(duckdb::ExtensionLoader &loader, const SystemTable<Row> &table) {
-    std::vector<SystemColumn> columns;
-    std::ranges::transform(table.columns, std::back_inserter(columns), &ColumnOf<Row>::column);
-    const auto read = [table](const SystemScan &scan) {
-        SystemRows rows;
+    UntypedSystemTable untyped{.without_definitions = table.without_definitions};
+    for (const auto &column : table.columns) {
+        untyped.names.push_back(column.name);
+        untyped.types.push_back(column.type);
+    }
+    untyped.read = [table](const SystemScan &scan) {
+        UntypedSystemTable::Rows rows;
         for (const auto &row : table.read(scan)) {
             std::ranges::transform(table.columns, std::back_inserter(rows.emplace_back()),
                                    [&](const auto &column) { return column.get(row); });
         }
         return rows;
     };
-    if (table.arguments.empty()) {
-        RegisterSystemTable(loader, table.name, std::move(columns), read, table.without_definitions);
-    } else {
-        RegisterSystemFunction(loader, table.name, table.arguments, std::move(columns), read,
-                               table.without_definitions);
-    }
+    untyped.Register(loader, table.name, table.arguments);
 }
 
 } // namespace stoker

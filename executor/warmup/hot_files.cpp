@@ -1,11 +1,8 @@
 #include "executor/warmup/hot_files.hpp"
 
-#include "catalog/catalog_snapshot.hpp"
-#include "common/json.hpp"
+#include "common/log.hpp"
 #include "executor/cache/group_caches.hpp"
-#include "executor/cluster/cluster.hpp"
 #include "executor/host/waiting.hpp"
-#include "executor/store/store.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -15,8 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char *QUESTION_TOPIC = "hot_files_question";
-constexpr const char *ANSWER_TOPIC = "hot_files";
+constexpr const char *TOPIC = "hot_files";
 constexpr size_t MAX_REPORTED_FILES = 10'000;
 constexpr auto POLL_INTERVAL = 200ms;
 constexpr auto PATIENCE = 30s;
@@ -41,26 +37,14 @@ std::vector<FileKey> Interleave(const std::vector<std::vector<FileKey>> &ranking
 BOOST_DESCRIBE_STRUCT(FileKey, (), (path, size_bytes))
 
 HotFiles::HotFiles(const WarmUpServices &services)
-    : services(services), answering(services.scheduler, "hot_files", [this](const auto &stop) { Answer(stop); }) {
-    services.cluster.OnReport(QUESTION_TOPIC, [this](const NodeReport &report) {
-        const std::scoped_lock lock(mutex);
-        questions[report.key][report.node] = report.body;
-        unanswered_jobs.insert(report.key);
-        answering.Request();
-    });
-}
+    : services(services),
+      inbox(services.cluster, services.scheduler, TOPIC, [this](const auto &request) { OnRequest(request); }) {}
 
 std::vector<FileKey> HotFiles::Of(const JobDefinition &job, const std::stop_token &stop) {
-    auto rankings = services.cluster.IsShared() ? AskOthers(job, stop) : std::vector<Ranking>();
-    rankings.push_back(OnThisHost(job.source.value_or("")));
+    const auto source = job.source.value_or("");
+    auto rankings = services.cluster.IsShared() ? AskOthers(source, stop) : std::vector<Ranking>();
+    rankings.push_back(OnThisHost(source));
     return Interleave(rankings);
-}
-
-void HotFiles::Forget(const JobDefinition &job) {
-    services.cluster.Withdraw(QUESTION_TOPIC, job.Key());
-    services.cluster.Withdraw(ANSWER_TOPIC, job.Key());
-    const std::scoped_lock lock(mutex);
-    questions.erase(job.Key());
 }
 
 HotFiles::Ranking HotFiles::OnThisHost(const std::string &group) const {
@@ -68,50 +52,41 @@ HotFiles::Ranking HotFiles::OnThisHost(const std::string &group) const {
     return cache ? cache->HottestFiles(UINT64_MAX) : Ranking();
 }
 
-std::vector<HotFiles::Ranking> HotFiles::AskOthers(const JobDefinition &job, const std::stop_token &stop) {
+std::vector<HotFiles::Ranking> HotFiles::AskOthers(const std::string &group, const std::stop_token &stop) {
     Cluster &cluster = services.cluster;
-    const int64_t question = ++last_question;
-    cluster.Report(QUESTION_TOPIC, job.Key(), question);
-    cluster.Flush(stop);
+    const auto token = NewRequestToken(cluster);
+    Outbox outbox(cluster, TOPIC);
+    outbox.Post(token, group);
+    outbox.Flush(stop);
     const auto deadline = std::chrono::steady_clock::now() + PATIENCE;
-    while (true) {
-        std::set<std::string> silent;
-        for (const auto &node : cluster.Nodes(stop)) {
-            if (node.alive && node.compute_group == job.source && node.node != cluster.NodeId()) {
-                silent.insert(node.node);
-            }
-        }
-        std::vector<Ranking> rankings;
-        for (const auto &answer : cluster.Reports(ANSWER_TOPIC, job.Key(), stop)) {
-            rankings.push_back(FromJson<Ranking>(answer.body.at("files")));
-            if (answer.body.at("questions").value(cluster.NodeId(), int64_t{0}) >= question) {
-                silent.erase(answer.node);
-            }
-        }
-        if (silent.empty() || stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
-            return rankings;
-        }
-        SleepUnlessStopped(POLL_INTERVAL, stop);
+    std::vector<MailAnswer> answers;
+    const auto is_silent = [&](const NodeStatus &node) {
+        return node.alive && node.compute_group == group && node.node != cluster.NodeId() &&
+               std::ranges::count(answers, node.node, &MailAnswer::node) == 0;
+    };
+    while (std::ranges::any_of(cluster.Nodes(stop), is_silent) && std::chrono::steady_clock::now() < deadline &&
+           SleepUnlessStopped(POLL_INTERVAL, stop)) {
+        answers = outbox.Poll(stop)[token];
     }
+    std::vector<Ranking> rankings;
+    for (const auto &answer : answers) {
+        try {
+            rankings.push_back(FromJson<Ranking>(answer.body));
+        } catch (const std::exception &error) {
+            LogFailure("could not read another process's hot files", error);
+        }
+    }
+    return rankings;
 }
 
-void HotFiles::Answer(const std::stop_token &stop) {
-    std::unique_lock lock(mutex);
-    const auto keys = std::exchange(unanswered_jobs, {});
-    auto asked = questions;
-    lock.unlock();
-    // The question can overtake the job.
-    const auto catalog = services.store.Reload(stop);
-    for (const auto &key : keys) {
-        const auto *job = catalog->jobs.Find(key);
-        const std::string source = job && (*job)->IsLive() ? (*job)->source.value_or("") : "";
-        if (services.cluster.ServesGroup(source)) {
-            Ranking files = OnThisHost(source);
+void HotFiles::OnRequest(const MailRequest &request) {
+    if (const auto group = FromJson<std::string>(request.body); services.cluster.ServesGroup(group)) {
+        services.scheduler.Housekeep("hot_files", [this, group, token = request.token](const std::stop_token &) {
+            Ranking files = OnThisHost(group);
             files.resize(std::min(files.size(), MAX_REPORTED_FILES));
-            services.cluster.Report(ANSWER_TOPIC, key, {{"questions", asked[key]}, {"files", ToJson(files)}});
-        }
+            inbox.Answer(token, ToJson(files));
+        });
     }
-    services.cluster.Flush(stop);
 }
 
 } // namespace stoker

@@ -50,7 +50,6 @@ void LocalJobs::Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &
                 run->second->Stop();
             }
             board.Retire(job.id);
-            hot_files.Forget(job);
             if (!new_job) {
                 board.Forget(job.id);
             }

@@ -1,7 +1,7 @@
 #include "executor/warmup/progress_board.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "executor/cluster/cluster.hpp"
+#include "executor/cluster/report_reading.hpp"
 
 namespace stoker {
 namespace {
@@ -142,17 +142,21 @@ void ProgressBoard::ReadOthers(std::optional<int64_t> job, ClusterProgress &prog
         }
     }
     // Cursors are read before jobs, as they are posted after them.
-    for (const auto &report : cluster.Reports(NODE_TOPIC, std::nullopt, stop)) {
+    ForEachReport(cluster.Reports(NODE_TOPIC, std::nullopt, stop), [&](const NodeReport &report) {
         if (const auto node = others.find(report.node); node != others.end()) {
-            ReadJson(report.body, node->second);
+            auto read = node->second;
+            ReadJson(report.body, read);
+            node->second = std::move(read);
         }
-    }
-    for (const auto &report :
-         cluster.Reports(JOB_TOPIC, job ? std::optional(std::to_string(*job)) : std::nullopt, stop)) {
+    });
+    const auto key = job ? std::optional(std::to_string(*job)) : std::nullopt;
+    ForEachReport(cluster.Reports(JOB_TOPIC, key, stop), [&](const NodeReport &report) {
         if (const auto node = others.find(report.node); node != others.end()) {
-            ReadJson(report.body, node->second.jobs[std::stoll(report.key)]);
+            auto &jobs = node->second.jobs;
+            jobs.insert_or_assign(std::stoll(report.key),
+                                  FromJson<decltype(NodeProgress::jobs)::mapped_type>(report.body));
         }
-    }
+    });
     for (auto &[name, node] : others) {
         node.node = name;
         progress.nodes.push_back(std::move(node));

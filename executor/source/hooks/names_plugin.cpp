@@ -1,5 +1,6 @@
 #include "executor/source/hooks/names_plugin.hpp"
 
+#include "executor/host/planner_passes.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/source/hooks/names_tables.hpp"
@@ -8,7 +9,6 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/bound_statement.hpp>
 #include <duckdb/planner/logical_operator.hpp>
-#include <duckdb/planner/planner_extension.hpp>
 
 namespace stoker {
 
@@ -16,7 +16,7 @@ namespace {
 
 //! A read that began before DETACH keeps the lake's catalog file open, and DuckDB would refuse to attach it again.
 void ReleaseDetachedLakes(duckdb::PlannerExtensionInput &input, duckdb::BoundStatement &statement) {
-    if (statement.plan && statement.plan->type == duckdb::LogicalOperatorType::LOGICAL_ATTACH) {
+    if (statement.plan->type == duckdb::LogicalOperatorType::LOGICAL_ATTACH) {
         if (const auto runtime = FindRuntime(*input.context.db)) {
             runtime->Services().feed.AwaitDetached();
         }
@@ -26,9 +26,7 @@ void ReleaseDetachedLakes(duckdb::PlannerExtensionInput &input, duckdb::BoundSta
 } // namespace
 
 void RegisterNames(duckdb::ExtensionLoader &loader) {
-    duckdb::PlannerExtension hook;
-    hook.post_bind_function = ReleaseDetachedLakes;
-    duckdb::PlannerExtension::Register(duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance()), hook);
+    RegisterPass(loader.GetDatabaseInstance(), PostBindPass::RELEASE_DETACHED_LAKES, ReleaseDetachedLakes);
     RegisterNamesTables(loader);
 }
 

@@ -11,7 +11,7 @@ namespace stoker {
 
 namespace {
 
-using duckdb::Value;
+using Type = duckdb::LogicalType;
 
 const char *KindOf(const LakeState &lake, const LakeName &name, const CatalogSnapshot &catalog) {
     if (catalog.FindView({LakeDatabaseId(lake.id), lake.alias, name.schema, name.name})) {
@@ -46,39 +46,69 @@ LakesByAlias ReadableLakes(const SystemScan &scan) {
     return lakes;
 }
 
-SystemRows ReadLakes(const SystemScan &scan) {
-    SystemRows rows;
-    for (const auto &[alias, lake] : SyncLakes(scan)) {
-        const auto snapshot = lake->id.empty() ? std::nullopt : std::optional(lake->snapshot_id);
-        rows.push_back({alias, TextOrNull(lake->id), IntegerOrNull(snapshot), TextOrNull(lake->error)});
-    }
-    return rows;
+SystemTable<LakesByAlias::value_type> LakesTable() {
+    using Row = LakesByAlias::value_type;
+    const auto read = [](const SystemScan &scan) {
+        const auto lakes = SyncLakes(scan);
+        return std::vector<Row>(lakes.begin(), lakes.end());
+    };
+    return {.name = "lakes",
+            .read = read,
+            .columns = {{"database", Type::VARCHAR, &Row::first},
+                        {"lake_id", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.second->id); }},
+                        {"snapshot", Type::BIGINT,
+                         [](const Row &row) {
+                             return row.second->id.empty() ? std::nullopt : std::optional(row.second->snapshot_id);
+                         }},
+                        {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.second->error); }}},
+            .without_definitions = WithoutDefinitions::READ};
 }
 
-SystemRows ReadLakeTables(const SystemScan &scan) {
+struct TableRow {
+    std::string database;
+    LakeName name;
+    const char *kind;
+    std::optional<SnapshotId> changed_snapshot;
+};
+
+std::vector<TableRow> ReadLakeTables(const SystemScan &scan) {
     const auto catalog = scan.runtime.Catalog();
-    SystemRows rows;
+    std::vector<TableRow> rows;
     for (const auto &[alias, lake] : ReadableLakes(scan)) {
         lake->names.Scan({}, [&](const LakeName &name) {
             const auto *table = lake->tables.Find(name.id);
-            rows.push_back({alias, name.schema, name.name, Value::BIGINT(name.id), KindOf(*lake, name, *catalog),
-                            IntegerOrNull(table ? std::optional(table->changed_snapshot) : std::nullopt)});
+            rows.push_back({alias, name, KindOf(*lake, name, *catalog),
+                            table ? std::optional(table->changed_snapshot) : std::nullopt});
         });
     }
     return rows;
 }
 
-SystemRows ReadLakeFiles(const SystemScan &scan) {
-    SystemRows rows;
+SystemTable<TableRow> TablesTable() {
+    using Row = TableRow;
+    return {.name = "lake_tables",
+            .read = ReadLakeTables,
+            .columns = {{"database", Type::VARCHAR, &Row::database},
+                        {"schema", Type::VARCHAR, [](const Row &row) { return row.name.schema; }},
+                        {"table_name", Type::VARCHAR, [](const Row &row) { return row.name.name; }},
+                        {"table_id", Type::BIGINT, [](const Row &row) { return row.name.id; }},
+                        {"kind", Type::VARCHAR, &Row::kind},
+                        {"changed_snapshot", Type::BIGINT, &Row::changed_snapshot}}};
+}
+
+struct FileRow {
+    std::string database;
+    LakeName table;
+    LakeFile file;
+};
+
+std::vector<FileRow> ReadLakeFiles(const SystemScan &scan) {
+    std::vector<FileRow> rows;
     for (const auto &[alias, lake] : ReadableLakes(scan)) {
         for (const auto &[id, table] : lake->tables) {
-            const auto &name = *lake->names.FindById(id);
             for (const auto *files : {&table.data_files, &table.delete_files}) {
                 for (const auto &[file_id, file] : *files) {
-                    rows.push_back({alias, name.schema, name.name, file.data_file_id ? "delete" : "data", file.path,
-                                    Value::UBIGINT(file.size_bytes), Value::BIGINT(file.commit_snapshot),
-                                    TextOrNull(file.writer_group.value_or("")),
-                                    Value::BOOLEAN(file.is_compaction_output)});
+                    rows.push_back({alias, *lake->names.FindById(id), file});
                 }
             }
         }
@@ -86,35 +116,31 @@ SystemRows ReadLakeFiles(const SystemScan &scan) {
     return rows;
 }
 
+SystemTable<FileRow> FilesTable() {
+    using Row = FileRow;
+    return {
+        .name = "lake_files",
+        .read = ReadLakeFiles,
+        .columns = {{"database", Type::VARCHAR, &Row::database},
+                    {"schema", Type::VARCHAR, [](const Row &row) { return row.table.schema; }},
+                    {"table_name", Type::VARCHAR, [](const Row &row) { return row.table.name; }},
+                    {"kind", Type::VARCHAR, [](const Row &row) { return row.file.data_file_id ? "delete" : "data"; }},
+                    {"path", Type::VARCHAR, [](const Row &row) { return row.file.path; }},
+                    {"size_bytes", Type::BIGINT, [](const Row &row) { return row.file.size_bytes; }},
+                    {"snapshot", Type::BIGINT, [](const Row &row) { return row.file.commit_snapshot; }},
+                    {"compute_group", Type::VARCHAR,
+                     [](const Row &row) { return TextOrNull(row.file.writer_group.value_or("")); }},
+                    {"is_compaction_output", Type::BOOLEAN,
+                     [](const Row &row) { return row.file.is_compaction_output; }}},
+        .without_definitions = WithoutDefinitions::READ};
+}
+
 } // namespace
 
 void RegisterNamesTables(duckdb::ExtensionLoader &loader) {
-    using duckdb::LogicalType;
-    RegisterSystemTable(loader, "lakes",
-                        {{"database", LogicalType::VARCHAR},
-                         {"lake_id", LogicalType::VARCHAR},
-                         {"snapshot", LogicalType::BIGINT},
-                         {"error", LogicalType::VARCHAR}},
-                        ReadLakes, WithoutDefinitions::READ);
-    RegisterSystemTable(loader, "lake_tables",
-                        {{"database", LogicalType::VARCHAR},
-                         {"schema", LogicalType::VARCHAR},
-                         {"table_name", LogicalType::VARCHAR},
-                         {"table_id", LogicalType::BIGINT},
-                         {"kind", LogicalType::VARCHAR},
-                         {"changed_snapshot", LogicalType::BIGINT}},
-                        ReadLakeTables);
-    RegisterSystemTable(loader, "lake_files",
-                        {{"database", LogicalType::VARCHAR},
-                         {"schema", LogicalType::VARCHAR},
-                         {"table_name", LogicalType::VARCHAR},
-                         {"kind", LogicalType::VARCHAR},
-                         {"path", LogicalType::VARCHAR},
-                         {"size_bytes", LogicalType::BIGINT},
-                         {"snapshot", LogicalType::BIGINT},
-                         {"compute_group", LogicalType::VARCHAR},
-                         {"is_compaction_output", LogicalType::BOOLEAN}},
-                        ReadLakeFiles, WithoutDefinitions::READ);
+    RegisterSystemTable(loader, LakesTable());
+    RegisterSystemTable(loader, TablesTable());
+    RegisterSystemTable(loader, FilesTable());
 }
 
 } // namespace stoker

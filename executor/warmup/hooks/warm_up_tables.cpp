@@ -117,7 +117,7 @@ std::vector<JobRow> ReadOneJob(const SystemScan &scan) {
     const auto local_time = [&](TimePoint time) {
         return connection
             .Query("SELECT strftime(timezone($1::VARCHAR, $2::TIMESTAMPTZ), '%Y-%m-%d %H:%M:%S')",
-                   {scan.arguments.at(1), TimeOrNull(time)})
+                   {scan.arguments.at(1), SystemValue(time)})
             ->GetValue(0, 0)
             .ToString();
     };
