@@ -1,4 +1,5 @@
 #include "common/json.hpp"
+#include "common/log.hpp"
 #include "executor/cluster/cluster_member.hpp"
 #include "executor/cluster/report_exchange.hpp"
 #include "executor/host/errors.hpp"
@@ -166,6 +167,7 @@ private:
             if (IsInterrupt(exception) || IsConflict(exception)) {
                 return;
             }
+            LogFailure("could not reach the other processes", exception);
             failure = ErrorText(exception);
         }
         const std::scoped_lock lock(mutex);

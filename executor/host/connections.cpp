@@ -6,6 +6,7 @@
 #include "executor/host/served_settings.hpp"
 #include "executor/host/session.hpp"
 #include "executor/host/settings.hpp"
+#include "executor/host/sqlite_neighbours.hpp"
 
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/client_context_state.hpp>
@@ -156,6 +157,7 @@ Transaction::~Transaction() {
 }
 
 void Transaction::Commit() {
+    const SqliteTurn turn(*connection.Native().context);
     connection.Query("COMMIT");
 }
 

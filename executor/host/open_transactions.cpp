@@ -132,6 +132,16 @@ void OpenTransactions::AwaitBackground(const AttachedDatabases &databases,
     }
 }
 
+void OpenTransactions::StopBackground(const AttachedDatabases &databases) const {
+    for (const auto &entry : All()) {
+        Lock lock(entry->mutex);
+        if (const auto work = entry->WorkUsing(databases); work && work->GiveWay()) {
+            lock.unlock();
+            Precedence::Of(database)->Displace(work->Token());
+        }
+    }
+}
+
 void OpenTransactions::AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own,
                                     const std::function<void()> &check_stop) const {
     AwaitBackground(detached, check_stop);

@@ -21,6 +21,8 @@ public:
     //! Waits for the background transactions that have used any of them by now. One that takes long is made to fail,
     //! as if it had lost a race. `check_stop` ends the wait by throwing.
     void AwaitBackground(const AttachedDatabases &databases, const std::function<void()> &check_stop) const;
+    //! Makes them fail now, and does not wait.
+    void StopBackground(const AttachedDatabases &databases) const;
     //! Waits until the caller's pointers are the last to these detached databases, but for users' transactions.
     //! `own` is the caller's transaction, which may be ending, or null.
     void AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own,

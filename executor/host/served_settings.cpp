@@ -2,6 +2,7 @@
 
 #include "common/mutex.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/connection_settings.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/instance_state.hpp"
@@ -34,7 +35,11 @@ class Patrons {
 public:
     void NoteDefinition(const std::string &definition, const Snapshot &settings) {
         const Lock lock(mutex);
-        creators[definition] = settings;
+        if (settings->settings.IsEmpty()) {
+            creators.erase(definition);
+        } else {
+            creators[definition] = settings;
+        }
     }
 
     void NoteAttach(const std::string &alias, const Snapshot &settings) {
@@ -45,11 +50,7 @@ public:
 
     void NoteUse(const std::string &alias, const Snapshot &settings) {
         const Lock lock(mutex);
-        auto &user = users[FoldCase(alias)];
-        // Of those that use one host, the latest has the newest credentials.
-        if (!user || user->settings.HasSameHosts(settings->settings)) {
-            user = settings;
-        }
+        users[FoldCase(alias)] = settings;
     }
 
     void NoteChange(const Snapshot &changed) {
@@ -60,7 +61,7 @@ public:
         for (auto *patrons : {&creators, &attachers, &users}) {
             for (auto &[key, known] : *patrons) {
                 // A session may attach first, and say where the files are afterwards.
-                const bool takes_first_host = patrons != &creators && !known->settings.NamesHost();
+                const bool takes_first_host = patrons == &attachers && !known->settings.NamesHost();
                 if (known->session == changed->session &&
                     (takes_first_host || known->settings.HasSameHosts(changed->settings))) {
                     known = changed;
@@ -69,27 +70,27 @@ public:
         }
     }
 
-    [[nodiscard]] Snapshot Find(const ServedDefinition &definition, const std::vector<std::string> &databases) const {
+    [[nodiscard]] Snapshot Find(const ServedDefinition &definition, const std::vector<std::string> &databases,
+                                const std::vector<std::string> &lakes) const {
         const Lock lock(mutex);
-        if (creators.contains(FoldCase(definition.key))) {
-            const auto creator = FirstIn(creators, {definition.key});
-            return creator ? creator : FirstIn(attachers, databases);
+        if (const auto creator = creators.find(definition.key); creator != creators.end()) {
+            return creator->second;
         }
-        if (!definition.endpoint_digest) {
-            const auto attacher = FirstIn(attachers, databases);
-            return attacher ? attacher : FirstIn(users, databases);
+        if (const auto same =
+                definition.endpoint_digest ? by_endpoint.find(*definition.endpoint_digest) : by_endpoint.end();
+            same != by_endpoint.end()) {
+            return same->second;
         }
-        const auto same = by_endpoint.find(*definition.endpoint_digest);
-        // Whoever attached the database has said where it is now. One who only uses it may be busy with another store.
-        return same == by_endpoint.end() ? FirstIn(attachers, databases) : same->second;
+        const auto attacher = FirstIn(attachers, lakes);
+        return attacher ? attacher : FirstIn(users, databases);
     }
 
 private:
     using ByKey = std::map<std::string, Snapshot>;
 
-    static Snapshot FirstIn(const ByKey &patrons, const std::vector<std::string> &keys) {
-        for (const auto &key : keys) {
-            if (const auto found = patrons.find(FoldCase(key));
+    static Snapshot FirstIn(const ByKey &patrons, const std::vector<std::string> &aliases) {
+        for (const auto &alias : aliases) {
+            if (const auto found = patrons.find(FoldCase(alias));
                 found != patrons.end() && !found->second->settings.IsEmpty()) {
                 return found->second;
             }
@@ -118,8 +119,9 @@ public:
         InstanceState<Patrons>(*context.db)->NoteChange(current);
     }
 
+    //! A session that names a host may be busy with another store, and use this database only in passing.
     void NoteUse(const std::string &alias) const {
-        if (!current->settings.IsEmpty()) {
+        if (!current->settings.IsEmpty() && !current->settings.NamesHost()) {
             InstanceState<Patrons>(*context.db)->NoteUse(alias, current);
         }
     }
@@ -192,9 +194,14 @@ void Apply(const ConnectionSettings &settings, duckdb::ClientContext &context) {
 void Serve(BackgroundConnection &connection, const ServedDefinition &definition,
            const std::vector<std::string> &databases) {
     auto &context = *connection.Native().context;
+    auto lakes = databases;
+    std::erase_if(lakes, [&](const std::string &alias) {
+        const auto database = duckdb::DatabaseManager::Get(context).GetDatabase(alias);
+        return !database || !IsLake(*database);
+    });
     const bool is_statements = thread_settings && !thread_settings->settings.IsEmpty();
     const auto patron =
-        is_statements ? thread_settings : InstanceState<Patrons>(*context.db)->Find(definition, databases);
+        is_statements ? thread_settings : InstanceState<Patrons>(*context.db)->Find(definition, databases, lakes);
     auto settings = patron ? patron->settings : ConnectionSettings();
     if (definition.endpoint_digest && !settings.EndpointDigest()) {
         settings.RequireEndpoint(*definition.endpoint_digest, context);
@@ -206,7 +213,7 @@ std::optional<uint64_t> NoteDefinedBySession(duckdb::DatabaseInstance &database,
     if (!thread_settings) {
         return std::nullopt;
     }
-    InstanceState<Patrons>(database)->NoteDefinition(FoldCase(definition.key), thread_settings);
+    InstanceState<Patrons>(database)->NoteDefinition(definition.key, thread_settings);
     return thread_settings->settings.EndpointDigest();
 }
 
@@ -218,6 +225,9 @@ void OfferSettingsToAttached(duckdb::ClientContext &context) {
     if (const auto watcher = WatcherOf(context)) {
         watcher->Read();
         for (const auto &database : duckdb::DatabaseManager::Get(context).GetDatabases()) {
+            if (!watcher->current->settings.IsEmpty()) {
+                InstanceState<Patrons>(*context.db)->NoteAttach(database->GetName(), watcher->current);
+            }
             watcher->NoteUse(database->GetName());
         }
     }

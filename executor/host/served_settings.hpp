@@ -18,12 +18,12 @@ struct StatementProperties;
 //
 //     1. the session whose statement it is part of
 //     2. the session that created its definition
-//     3. the session that attached its database
-//     4. for a definition from before this process, the first session to use that database
+//     3. after a restart, the latest session to set the s3_endpoint that its creator had
+//     4. the session that attached its lake
+//     5. the latest session to use its database that names no host
 //
 // They are kept in memory only. Later changes in that session follow, unless they name another host. A definition
-// stores only a digest of its creator's s3_endpoint. After a restart that finds a session with the same one, and until
-// there is any, it keeps the work from asking the default host.
+// stores only a digest of its creator's s3_endpoint. While no session has one, that keeps it from the default host.
 namespace stoker {
 
 class BackgroundConnection;

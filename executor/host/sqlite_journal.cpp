@@ -46,11 +46,17 @@ bool HasWriteAheadLog(duckdb::AttachedDatabase &sqlite) {
     }
 }
 
-bool IsLakeWithoutLog(duckdb::DatabaseInstance &database, const std::string &alias) {
-    const auto lake = duckdb::DatabaseManager::Get(database).GetDatabase(alias);
-    return lake && IsLake(*lake) && std::ranges::any_of(WithItsCatalog(lake), [](const auto &part) {
-               return part->GetCatalog().GetCatalogType() == "sqlite" && !HasWriteAheadLog(*part);
-           });
+duckdb::shared_ptr<duckdb::AttachedDatabase>
+CatalogWithoutLog(const duckdb::shared_ptr<duckdb::AttachedDatabase> &lake) {
+    const auto is_sqlite = [](const auto &database) { return database->GetCatalog().GetCatalogType() == "sqlite"; };
+    // This spares most databases a look at their files.
+    if (!lake || !IsLake(*lake) ||
+        std::ranges::none_of(duckdb::DatabaseManager::Get(lake->GetDatabase()).GetDatabases(), is_sqlite)) {
+        return nullptr;
+    }
+    const auto parts = WithItsCatalog(lake);
+    const auto catalog = std::ranges::find_if(parts, is_sqlite);
+    return catalog == parts.end() || HasWriteAheadLog(**catalog) ? nullptr : *catalog;
 }
 
 } // namespace stoker

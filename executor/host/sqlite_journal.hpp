@@ -1,11 +1,6 @@
 #pragma once
 
-#include <string>
-
-namespace duckdb {
-class AttachedDatabase;
-class DatabaseInstance;
-} // namespace duckdb
+#include <duckdb/main/attached_database.hpp>
 
 namespace stoker {
 
@@ -13,7 +8,8 @@ namespace stoker {
 //! It asks SQLite once for each attachment, and says no if it cannot tell.
 bool HasWriteAheadLog(duckdb::AttachedDatabase &sqlite);
 
-//! True for a lake whose catalog is in SQLite and has no such log.
-bool IsLakeWithoutLog(duckdb::DatabaseInstance &database, const std::string &alias);
+//! The catalog of a lake, if it is in SQLite and has no such log. Null for any other database, and for null.
+duckdb::shared_ptr<duckdb::AttachedDatabase>
+CatalogWithoutLog(const duckdb::shared_ptr<duckdb::AttachedDatabase> &lake);
 
 } // namespace stoker

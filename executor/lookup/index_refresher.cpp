@@ -9,6 +9,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/precedence.hpp"
+#include "executor/host/served_settings.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
@@ -128,7 +129,9 @@ TaskOutcome IndexRefresher::Refresh(const std::stop_token &stop) {
         const auto name = services.databases.Locate(index->definition.table);
         bool exists = false;
         const auto refresh = [&](const std::stop_token &pass) {
-            services.connections.Open(pass).WithContext([&](duckdb::ClientContext &context) {
+            auto connection = services.connections.Open(pass);
+            Serve(connection, ServedDefinition(index->definition), {name->database});
+            connection.WithContext([&](duckdb::ClientContext &context) {
                 const duckdb::EntryLookupInfo wanted(duckdb::CatalogType::TABLE_ENTRY, name->name);
                 auto entry = duckdb::Catalog::GetEntry(context, name->database, name->schema, wanted,
                                                        duckdb::OnEntryNotFound::RETURN_NULL);

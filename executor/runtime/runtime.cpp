@@ -1,6 +1,7 @@
 #include "executor/runtime/runtime.hpp"
 
 #include "catalog/warmup/group_definition.hpp"
+#include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
 #include "executor/cache/group_caches.hpp"
@@ -8,6 +9,7 @@
 #include "executor/host/access.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/sqlite_neighbours.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/duties.hpp"
@@ -16,6 +18,7 @@
 #include "executor/runtime/runtime_options.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/scheduler/scheduler.hpp"
+#include "executor/scheduler/thread_support.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
 #include "executor/source/sources.hpp"
@@ -101,7 +104,10 @@ struct Runtime::Parts {
     void Tick(const std::stop_token &stop) {
         try {
             ReadStore(&Store::Poll, stop);
-        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): ReadStore has kept it for StoreError.
+        } catch (const std::exception &error) {
+            if (!IsInterrupt(error)) {
+                LogFailure("could not read the store", error);
+            }
         }
         // A store that was never read may be of a newer format, and must be left untouched.
         if (is_loaded) {
@@ -109,7 +115,7 @@ struct Runtime::Parts {
         }
     }
 
-    //! Reads the store once, and goes on following it if others can change it.
+    //! Reads the store once. Then it attends to other processes, and follows the store if they can change it.
     void FollowStore() {
         MarkBackgroundThread();
         if (options.predecessor_gone.valid()) {
@@ -118,8 +124,11 @@ struct Runtime::Parts {
         const auto stop = stopping.get_token();
         Tick(stop);
         start.set_value();
-        while (location.is_shared && SleepUnlessStopped(TICK_INTERVAL, stop)) {
-            Tick(stop);
+        while (SleepUnlessStopped(TICK_INTERVAL, stop)) {
+            CallLoggingErrors(std::function(GiveWayToOtherProcesses), connections.Database());
+            if (location.is_shared) {
+                Tick(stop);
+            }
         }
     }
 

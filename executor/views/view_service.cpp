@@ -3,6 +3,8 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "common/log.hpp"
 #include "executor/cluster/cluster.hpp"
+#include "executor/host/connections.hpp"
+#include "executor/host/precedence.hpp"
 #include "executor/host/statement_context.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/source/databases.hpp"
@@ -128,6 +130,14 @@ std::vector<ViewStatus> ViewService::Status(const std::stop_token &stop) {
         locate(status.view);
         if (status.target) {
             locate(*status.target);
+        }
+        if (status.activity == ViewActivity::RUNNING && status.waiting_for.empty()) {
+            DatabaseUse use{.writes = {status.target.value_or(status.view).database}};
+            for (auto source : view->sources) {
+                locate(source);
+                use.reads.push_back(source.database);
+            }
+            status.waiting_for = Precedence::Of(services.connections.Database())->Obstacle(use).value_or("");
         }
         for (const auto *parent : ParentsOf(*catalog, *view)) {
             locate(status.parents.emplace_back(parent->table));

@@ -4,6 +4,7 @@
 #include "executor/cache/block_cache.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/served_settings.hpp"
 #include "executor/warmup/file_warmer.hpp"
 #include "executor/warmup/progress_board.hpp"
 
@@ -32,6 +33,18 @@ bool IsFailure(const WarmOutcome &outcome) {
 bool IsInLake(const OwedFile &file, const LakeState &lake) {
     const LakeTable *table = lake.tables.Find(file.table_id);
     return table && (file.is_delete_file ? table->delete_files : table->data_files).Find(file.address.id);
+}
+
+//! Of the lakes that the files are in.
+std::vector<std::string> AliasesOf(const WarmUpServices &services, const auto &files) {
+    std::set<std::string> ids;
+    std::vector<std::string> aliases;
+    for (const auto &file : files) {
+        if (const auto lake = ids.insert(file.address.lake).second ? services.feed.Find(file.address.lake) : nullptr) {
+            aliases.push_back(lake->alias);
+        }
+    }
+    return aliases;
 }
 
 std::optional<LakeMoment> MomentOf(const WarmUpServices &services, const std::string &lake_id) {
@@ -191,6 +204,7 @@ TaskOutcome JobRun::Fetch(Batch &batch, const std::stop_token &stop) {
             }};
     try {
         auto connection = setup.services.connections.Open(stop);
+        Serve(connection, ServedDefinition(*setup.job), AliasesOf(setup.services, batch.files));
         batch.outcomes = WarmFiles(connection.Native(), *setup.cache, keys, options, abandon.get_token());
     } catch (const std::exception &error) {
         throw std::runtime_error(ErrorText(error));

@@ -8,6 +8,8 @@
 #include "executor/source/databases.hpp"
 #include "executor/views/plan/view_plan.hpp"
 
+#include <duckdb/main/database_manager.hpp>
+
 namespace stoker {
 
 namespace {
@@ -22,9 +24,10 @@ void RequireReachableByWorkers(const TableRef &table, const Databases &databases
 
 void RequireLogForWorkers(const TableRef &table, const ViewServices &services) {
     const auto located = services.databases.Locate(table);
-    if (located && IsLakeWithoutLog(services.connections.Database(), located->database)) {
-        throw SqlError("another process may refresh this view, and could leave the SQLite catalog of {} locked. "
-                       "Attach that lake with META_JOURNAL_MODE 'WAL'",
+    if (located && CatalogWithoutLog(
+                       duckdb::DatabaseManager::Get(services.connections.Database()).GetDatabase(located->database))) {
+        throw SqlError("processes that share a store refresh views for each other, and the SQLite catalog of {} lets "
+                       "none commit while another reads. Attach that lake with META_JOURNAL_MODE 'WAL'",
                        QuoteNameIfNeeded(located->database));
     }
 }

@@ -1,8 +1,10 @@
 """A stop ends background work promptly, whatever that work is waiting for."""
 
+import itertools
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
@@ -84,3 +86,24 @@ def can_attach(node, path):
         return node.rows(f"ATTACH '{path}' AS db") == []
     except duckdb.IOException:
         return False
+
+
+def test_a_drop_ends_although_the_background_work_restarts_under_it(connect, tmp_path):
+    connection = connect(tmp_path / "db.duckdb")
+    done = threading.Event()
+
+    def restart(session):
+        for turn in itertools.takewhile(lambda _: not done.wait(0.01), itertools.count()):
+            session.execute(f"SET stoker_cache_directory = '{tmp_path}/cache{turn}'")
+
+    for name in "abcdefgh":
+        connection.execute(f"CREATE MATERIALIZED VIEW {name} REFRESH EVERY 1 DAY AS SELECT 1 AS i")
+    with ThreadPoolExecutor() as threads:
+        restarts = threads.submit(restart, connection.cursor())
+        try:
+            for name in "abcdefgh":
+                connection.execute(f"DROP TABLE {name}")
+        finally:
+            done.set()
+        restarts.result()
+    assert connection.execute("SHOW TABLES").fetchall() == []

@@ -1,6 +1,8 @@
 """What works without Stoker works with it: background work gives way to the user, and still gets done."""
 
 import sqlite3
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -118,6 +120,37 @@ def test_no_long_transaction_on_a_sqlite_lake_fails_and_they_do_not_starve_a_vie
     assert_fresh_with_no_failure(connection, "lake")
 
 
+@pytest.fixture
+def neighbour(start_node, tmp_path):
+    """Another process on the SQLite lake, without Stoker."""
+    return lambda: start_node(":memory:", f"ATTACH 'ducklake:sqlite:{tmp_path}/catalog.sqlite' AS lake", stoker=False)
+
+
+def test_without_a_log_a_refresh_does_not_fail_a_transaction_of_another_process(sqlite_lake, neighbour, tmp_path):
+    connection, other = sqlite_lake(""), neighbour()
+    connection.execute("SYSTEM STOP VIEW lake.v; INSERT INTO lake.t VALUES (1)")
+    other.rows("BEGIN; FROM lake.t")
+    connection.execute("SYSTEM START VIEW lake.v")
+    # A commit that waits for readers makes new ones wait.
+    read = f"import sqlite3; sqlite3.connect('{tmp_path}/catalog.sqlite', timeout=0).execute('PRAGMA schema_version')"
+    command = [sys.executable, "-c", read]
+    wait_until(lambda: b"locked" in subprocess.run(command, check=False, capture_output=True).stderr)
+    other.rows("INSERT INTO lake.t VALUES (1); COMMIT")
+    connection.execute("SYSTEM WAIT VIEW lake.v")
+    assert value(connection, "FROM lake.v") == 1002
+
+
+def test_without_a_log_a_long_refresh_gives_way_to_another_process(sqlite_lake, neighbour):
+    connection, other = sqlite_lake(""), neighbour()
+    started = threading.Event()
+    connection.create_function("note", lambda i: started.set() or i, ["BIGINT"], "BIGINT", side_effects=True)
+    query = "SELECT max(n) AS n FROM range(1e13::BIGINT) r(n), (SELECT max(note(i)) AS m FROM lake.t) WHERE n % 7 < m"
+    connection.execute(f"CREATE MATERIALIZED VIEW w REFRESH MANUAL EMPTY AS {query}; SYSTEM REFRESH VIEW w")
+    started.wait()
+    other.rows("INSERT INTO lake.t VALUES (1)")
+    assert value(connection, "SELECT failures FROM system.view_refreshes WHERE view = 'w'") == 0
+
+
 def test_a_sqlite_transaction_that_has_only_read_may_wait_for_a_view(sqlite_lake):
     connection = sqlite_lake(WAL)
     rows(connection, "BEGIN; FROM lake.t")
@@ -131,6 +164,8 @@ def test_a_wait_for_work_that_its_own_transaction_keeps_out_is_refused(connect, 
     connection = connect(":memory:", make_lake(remote=False).attach_sql(inlining=True), counting_view("lake"))
     connection.execute("BEGIN; CALL ducklake_expire_snapshots('lake', older_than => '2000-01-01')")
     connection.cursor().execute("INSERT INTO lake.t VALUES (1)")
+    waiting_for = "SELECT waiting_for FROM system.view_refreshes"
+    wait_until(lambda: value(connection.cursor(), waiting_for) == "a user's maintenance of lake")
     with pytest.raises(duckdb.BinderException, match="maintenance of lake, which is this one"):
         connection.execute("SYSTEM WAIT VIEW lake.v")
     connection.execute("COMMIT")
