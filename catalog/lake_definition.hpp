@@ -1,6 +1,6 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include "common/json.hpp"
 
 #include <string>
 #include <string_view>
@@ -10,10 +10,12 @@ namespace stoker {
 
 //! Where a lake's catalog is kept. It holds no credential.
 struct LakePlace {
-    //! A file on the machine `host`: its canonical path, and its path from the folder of a private store's file.
-    std::string host;
+    //! Of a file: its canonical path, and the machine, unless that is the one of a private store.
     std::string path;
-    std::string relative_path;
+    std::string host;
+    //! The way there from the store, which still holds when both are moved or copied together: a path from the folder
+    //! of the store's file, or "." for the store's own server.
+    std::string from_store;
 
     //! A server. `system` is PostgreSQL's identifier, which outlasts a change of address.
     std::string system;
@@ -36,11 +38,14 @@ struct LakeDefinition {
     //! The UUIDs of its oldest schemas. Two lakes that share one have a common past.
     std::vector<std::string> lineage;
     LakePlace place;
+    UnknownFields unknown;
 };
 
-std::string Describe(const LakeDefinition &lake);
+BOOST_DESCRIBE_STRUCT(LakePlace, (), (path, host, from_store, system, address, database, schema))
+BOOST_DESCRIBE_STRUCT(LakeDefinition, (), (id, lineage, place, unknown))
 
-void to_json(nlohmann::json &json, const LakeDefinition &lake);
-void from_json(const nlohmann::json &json, LakeDefinition &lake);
+inline std::string Describe(const LakeDefinition &lake) {
+    return "lake " + lake.id;
+}
 
 } // namespace stoker

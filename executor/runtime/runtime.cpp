@@ -13,6 +13,7 @@
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/duties.hpp"
+#include "executor/runtime/lake_recorder.hpp"
 #include "executor/runtime/locations.hpp"
 #include "executor/runtime/pool_reconciler.hpp"
 #include "executor/runtime/runtime_options.hpp"
@@ -45,8 +46,9 @@ struct Runtime::Parts {
           connections(database), scheduler(*options.clock, MarkBackgroundThread),
           caches(directory.Folder("groups"),
                  [this] { return MayUseDirectory(connections.Database(), directory.Folder("groups")); }),
-          feed(connections, *options.settings), sources(database, feed),
-          databases(connections, feed, location.is_shared ? "" : location.database),
+          lake_recorder([this](const std::stop_token &stop) { RecordLakes(stop); }),
+          feed(connections, *options.settings, SurroundingsOf(location), [this] { lake_recorder.Wake(); }),
+          sources(database, feed), databases(connections, feed, location.is_shared ? "" : location.database),
           store(connections, location.database, location.is_shared,
                 [this](const auto &before, const auto &after) { Reconcile(before, after); }),
           cluster(MakeCluster()), services{*options.clock,
@@ -77,6 +79,7 @@ struct Runtime::Parts {
     }
 
     void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
+        feed.Reconcile(before, after);
         ReconcilePools(before, after, scheduler);
         if (before.pools != after.pools || before.groups != after.groups) {
             const std::scoped_lock lock(duties_mutex);
@@ -85,6 +88,13 @@ struct Runtime::Parts {
         warm_up.Reconcile(before, after);
         lookups.Reconcile(before, after);
         views.Reconcile(before, after);
+    }
+
+    //! With a read-only store, what was worked out holds for this process alone.
+    void RecordLakes(const std::stop_token &stop) {
+        if (const auto home = databases.FindByAlias(location.database); home && !home->read_only) {
+            store.Update([&](const CatalogSnapshot &) { return feed.DueRecords(); }, stop);
+        }
     }
 
     //! `read` is Store::Reload or Store::Poll.
@@ -138,6 +148,7 @@ struct Runtime::Parts {
     Connections connections;
     Scheduler scheduler;
     GroupCaches caches;
+    LakeRecorder lake_recorder;
     LakeFeed feed;
     Sources sources;
     Databases databases;
@@ -217,6 +228,14 @@ void Runtime::SyncCatalog(const std::stop_token &stop) {
     parts->ReadStore(&Store::Reload, stop);
 }
 
+void Runtime::RecordLakes(const std::stop_token &stop) {
+    try {
+        parts->RecordLakes(stop);
+    } catch (const std::exception &error) {
+        LogFailure("could not record a lake in the store", error);
+    }
+}
+
 void Runtime::WaitUntilIdle() {
     const auto ended_tasks = [&] {
         uint64_t count = 0;
@@ -247,9 +266,11 @@ void Runtime::SetSessionGroups(std::vector<std::string> groups) {
 
 void Runtime::Stop() {
     std::call_once(parts->stopped, [&] {
+        parts->lake_recorder.Stop();
         parts->stopping.request_stop();
         parts->connections.StopAll();
         parts->follower.join();
+        parts->lake_recorder.Join();
         parts->feed.Stop();
         parts->scheduler.Shutdown();
         parts->cluster->Leave();

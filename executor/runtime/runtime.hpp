@@ -46,6 +46,8 @@ public:
     [[nodiscard]] bool IsLoaded() const;
     //! Catches up with other processes' definitions. Throws if the store cannot be read.
     void SyncCatalog(const std::stop_token &stop);
+    //! Stores where the lakes are that definitions have come to use. If that fails, it goes on in the background.
+    void RecordLakes(const std::stop_token &stop);
     //! Returns when every commit so far has been seen and no work is running or able to start.
     void WaitUntilIdle();
 

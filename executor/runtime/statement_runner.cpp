@@ -61,6 +61,9 @@ std::optional<std::string> RunStatement(Runtime &runtime, const ast::Statement &
         }
         return std::nullopt;
     }
+    if (!plan.Changes().empty()) {
+        runtime.RecordLakes(context.stop);
+    }
     // A new pool needs its lease before the steps wait for it.
     services.cluster.Flush(context.stop);
 

@@ -1,8 +1,9 @@
 #include "executor/source/databases.hpp"
 
 #include "common/sql_text.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
+#include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/connections.hpp"
-#include "executor/source/ducklake/lake_attachment.hpp"
 #include "executor/source/lake_feed.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -14,7 +15,7 @@ namespace stoker {
 namespace {
 
 bool HasNoHistory(duckdb::AttachedDatabase &database) {
-    const bool is_lake = database.GetCatalog().GetCatalogType() == "ducklake" && !IsPinnedLake(database);
+    const bool is_lake = IsLake(database) && !IsPinnedLake(database);
     return !is_lake && !database.IsSystem() && database.GetVisibility() != duckdb::AttachVisibility::HIDDEN;
 }
 

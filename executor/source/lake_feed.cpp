@@ -1,11 +1,13 @@
 #include "executor/source/lake_feed.hpp"
 
+#include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/settings.hpp"
 #include "executor/source/ducklake/lake_follower.hpp"
+#include "executor/source/ducklake/lake_register.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -27,22 +29,56 @@ constexpr auto RELEASE_PATIENCE = 2000ms;
 
 class LakeFeed::Implementation {
 public:
-    Implementation(Connections &connections, const Settings &settings) : connections(connections), settings(settings) {}
+    Implementation(Connections &connections, const Settings &settings, const StoreSurroundings &store,
+                   std::function<void()> on_records_due)
+        : connections(connections), settings(settings), lake_register(store, std::move(on_records_due)) {}
+
+    void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
+        if (lake_register.Reconcile(before, after)) {
+            Publish();
+        }
+    }
+
+    std::vector<CatalogChange> DueRecords() {
+        Identify(Discover());
+        return lake_register.DueRecords();
+    }
+
+    //! Brings the ids of the surveyed lakes up to date. It surveys the others only if they could change those.
+    void Identify(const Followers &attached) {
+        if (lake_register.AssignIds(Current())) {
+            SurveyAll(attached);
+        }
+    }
+
+    //! A broken lake must not hide the others. One that is failing may hang, and its own thread goes on trying.
+    void SurveyAll(const Followers &attached) {
+        for (const auto &follower : attached) {
+            try {
+                if (!follower->Failure()) {
+                    follower->EnsureSurveyed();
+                }
+            } catch (const std::exception &error) {
+                LogFailure("could not identify a lake", error);
+            }
+        }
+        lake_register.AssignIds(Current());
+    }
 
     LakeStates States() const {
-        const std::lock_guard lock(mutex);
+        const Lock lock(mutex);
         return states;
     }
 
     //! As last discovered. Of two attachments of one lake, the one that speaks for it comes first.
     Followers Current() const {
-        const std::lock_guard lock(mutex);
+        const Lock lock(mutex);
         return followers;
     }
 
     //! Catches up with ATTACH, DETACH and renames. It leaves publishing to its caller, so subscribers may call it.
     Followers Discover() {
-        const std::lock_guard lock(discovery_mutex);
+        const Lock lock(discovery_mutex);
         if (stopped) {
             return {};
         }
@@ -52,8 +88,11 @@ public:
         std::map<uint64_t, std::shared_ptr<LakeFollower>> attached;
         for (const auto &lake : lakes) {
             auto known = by_oid.extract(lake.oid);
-            auto follower =
-                known ? known.mapped() : std::make_shared<LakeFollower>(connections, lake, [this] { Publish(); });
+            auto follower = known
+                                ? known.mapped()
+                                : std::make_shared<LakeFollower>(connections, lake,
+                                                                 std::bind_front(&LakeRegister::Survey, &lake_register),
+                                                                 [this] { Publish(); });
             follower->Rename(lake.alias);
             found.push_back(attached[lake.oid] = std::move(follower));
         }
@@ -62,7 +101,7 @@ public:
             retired.push_back(follower);
         }
         std::erase_if(retired, [](const auto &follower) { return follower->HasEnded(0ms); });
-        const std::lock_guard state_lock(mutex);
+        const Lock state_lock(mutex);
         return followers = std::move(found);
     }
 
@@ -77,7 +116,7 @@ public:
 
     void AwaitDetached() {
         Discover();
-        std::unique_lock lock(discovery_mutex);
+        Lock lock(discovery_mutex);
         const auto ending = retired;
         lock.unlock();
         for (const auto &follower : ending) {
@@ -87,14 +126,14 @@ public:
 
     void Wake() {
         if (!woken.exchange(true)) {
-            const std::lock_guard lock(mutex);
+            const Lock lock(mutex);
             poller_signal.notify_one();
         }
     }
 
     Subscription Subscribe(std::function<void()> on_change) {
         auto subscription = std::make_shared<std::function<void()>>(std::move(on_change));
-        const std::lock_guard lock(mutex);
+        const Lock lock(mutex);
         subscribers.push_back(subscription);
         if (!poller.joinable() && !stopped) {
             poller = std::jthread([this](const std::stop_token &stop) { RunPoller(stop); });
@@ -105,8 +144,8 @@ public:
     }
 
     void Stop() {
-        std::unique_lock discovery_lock(discovery_mutex);
-        std::unique_lock lock(mutex);
+        Lock discovery_lock(discovery_mutex);
+        Lock lock(mutex);
         stopped = true;
         auto ending = followers;
         ending.insert(ending.end(), retired.begin(), retired.end());
@@ -120,10 +159,11 @@ public:
 
 private:
     void Publish() {
-        const std::lock_guard publishing(publish_mutex);
+        const Lock publishing(publish_mutex);
+        lake_register.AssignIds(Current());
         std::vector<std::shared_ptr<std::function<void()>>> listeners;
         {
-            const std::lock_guard lock(mutex);
+            const Lock lock(mutex);
             LakeStates next;
             for (const auto &follower : followers) {
                 if (const auto state = follower->State(); state && !next.Find(state->id)) {
@@ -143,7 +183,8 @@ private:
         for (const auto &listener : listeners) {
             try {
                 (*listener)();
-            } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): it must not end the lake's thread.
+            } catch (const std::exception &error) {
+                LogFailure("could not act on a change to a lake", error);
             }
         }
     }
@@ -163,7 +204,8 @@ private:
                     }
                 }
                 Publish();
-            } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): out of threads or memory; poll again.
+            } catch (const std::exception &error) {
+                LogFailure("could not poll the lakes", error);
             }
             if (was_woken) {
                 std::this_thread::sleep_for(PAUSE_AFTER_WAKE);
@@ -173,8 +215,8 @@ private:
 
     //! False once the feed is stopped.
     bool WaitForTurn(std::chrono::steady_clock::time_point last_poll, const std::stop_token &stop) {
-        std::unique_lock lock(mutex);
-        const auto has_subscribers = [&] {
+        Lock lock(mutex);
+        const auto has_subscribers = [&]() STOKER_REQUIRES(mutex) {
             std::erase_if(subscribers, [](const auto &subscriber) { return subscriber.expired(); });
             return !subscribers.empty();
         };
@@ -191,32 +233,42 @@ private:
 
     Connections &connections;
     const Settings &settings;
+    LakeRegister lake_register;
     //! Stays set while nobody is subscribed, so that Wake then takes no lock.
     std::atomic<bool> woken{false};
 
-    // Locks are taken in this order, and a follower's own last.
-    std::mutex publish_mutex;
+    // Locks are taken in this order, then the register's, and a follower's own last.
+    Mutex publish_mutex;
 
-    std::mutex discovery_mutex;
-    std::map<uint64_t, std::shared_ptr<LakeFollower>> by_oid;
+    Mutex discovery_mutex;
+    std::map<uint64_t, std::shared_ptr<LakeFollower>> by_oid STOKER_GUARDED_BY(discovery_mutex);
     //! Detached, and perhaps still waiting for a server.
-    Followers retired;
+    Followers retired STOKER_GUARDED_BY(discovery_mutex);
 
-    mutable std::mutex mutex;
+    mutable Mutex mutex;
     //! Changed under `discovery_mutex` too.
     bool stopped = false;
-    Followers followers;
-    LakeStates states;
-    std::vector<std::weak_ptr<std::function<void()>>> subscribers;
+    Followers followers STOKER_GUARDED_BY(mutex);
+    LakeStates states STOKER_GUARDED_BY(mutex);
+    std::vector<std::weak_ptr<std::function<void()>>> subscribers STOKER_GUARDED_BY(mutex);
     std::condition_variable_any poller_signal;
-    std::jthread poller;
+    std::jthread poller STOKER_GUARDED_BY(mutex);
 };
 
-LakeFeed::LakeFeed(Connections &connections, const Settings &settings)
-    : implementation(std::make_unique<Implementation>(connections, settings)) {}
+LakeFeed::LakeFeed(Connections &connections, const Settings &settings, const StoreSurroundings &store,
+                   std::function<void()> on_records_due)
+    : implementation(std::make_unique<Implementation>(connections, settings, store, std::move(on_records_due))) {}
 
 LakeFeed::~LakeFeed() {
     Stop();
+}
+
+void LakeFeed::Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
+    implementation->Reconcile(before, after);
+}
+
+std::vector<CatalogChange> LakeFeed::DueRecords() {
+    return implementation->DueRecords();
 }
 
 LakeStates LakeFeed::States() const {
@@ -246,6 +298,7 @@ LakeStates LakeFeed::Sync(const std::stop_token &stop) {
 
 std::shared_ptr<const LakeState> LakeFeed::Sync(const std::string &lake_id, const std::stop_token &stop) {
     auto followers = implementation->Discover();
+    implementation->Identify(followers);
     const bool is_known = std::ranges::count(followers, lake_id, &LakeFollower::KnownId) > 0;
     std::erase_if(followers, [&](const auto &follower) {
         const auto id = follower->KnownId();
@@ -281,34 +334,29 @@ LakeFeed::Subscription LakeFeed::Subscribe(std::function<void()> on_change) {
 }
 
 std::optional<std::string> LakeFeed::LakeIdOf(std::string_view alias) {
-    for (const auto &follower : implementation->Discover()) {
-        if (EqualsIgnoringCase(follower->Attachment().alias, alias)) {
-            try {
-                return follower->Identify();
-            } catch (const std::exception &error) {
-                throw SqlError("cannot read the lake \"{}\": {}", alias, ErrorText(error));
-            }
-        }
+    const auto followers = implementation->Discover();
+    const auto found = std::ranges::find_if(
+        followers, [&](const auto &follower) { return EqualsIgnoringCase(follower->Attachment().alias, alias); });
+    if (found == followers.end()) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    try {
+        (*found)->EnsureSurveyed();
+    } catch (const std::exception &error) {
+        throw SqlError("cannot read the lake \"{}\": {}", alias, ErrorText(error));
+    }
+    implementation->Identify(followers);
+    return (*found)->KnownId();
 }
 
 std::optional<std::string> LakeFeed::AliasOf(const std::string &lake_id) {
     const auto followers = implementation->Discover();
+    implementation->Identify(followers);
+    if (std::ranges::count(followers, lake_id, &LakeFollower::KnownId) == 0) {
+        implementation->SurveyAll(followers);
+    }
     const auto known = std::ranges::find(followers, lake_id, &LakeFollower::KnownId);
-    if (known != followers.end()) {
-        return (*known)->Attachment().alias;
-    }
-    for (const auto &follower : followers) {
-        try {
-            // One that is failing may hang, and its own thread goes on trying.
-            if (!follower->Failure() && follower->Identify() == lake_id) {
-                return follower->Attachment().alias;
-            }
-        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): a broken lake must not hide the others.
-        }
-    }
-    return std::nullopt;
+    return known == followers.end() ? std::nullopt : std::optional((*known)->Attachment().alias);
 }
 
 void LakeFeed::AwaitDetached() {

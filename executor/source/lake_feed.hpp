@@ -13,7 +13,10 @@
 namespace stoker {
 
 class Connections;
+struct CatalogChange;
+struct CatalogSnapshot;
 struct Settings;
+struct StoreSurroundings;
 
 //! An attached lake that cannot be read just now. It may never have had a LakeState.
 struct LakeFailure {
@@ -30,8 +33,15 @@ public:
     //! Destroying it never waits, so a call that has begun may still be running. None runs after Stop.
     using Subscription = std::shared_ptr<void>;
 
-    LakeFeed(Connections &connections, const Settings &settings);
+    //! `on_records_due` says that DueRecords has something to give. It must be quick, and call nothing here.
+    LakeFeed(Connections &connections, const Settings &settings, const StoreSurroundings &store,
+             std::function<void()> on_records_due);
     ~LakeFeed();
+
+    //! A lake's id depends on the store (catalog/lake_identity.hpp), so call this before any service reconciles.
+    void Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after);
+    //! What the store has yet to record about the attached lakes.
+    [[nodiscard]] std::vector<CatalogChange> DueRecords();
 
     //! What has been read so far. These never wait.
     [[nodiscard]] LakeStates States() const;
@@ -58,7 +68,7 @@ public:
     [[nodiscard]] Subscription Subscribe(std::function<void()> on_change);
 
     //! Nothing if no lake is attached under that name. These two see ATTACH and DETACH at once, and need no Sync.
-    //! They cost one small query for each new attachment; LakeIdOf throws SqlError if that fails.
+    //! They cost a few small queries for each new attachment; LakeIdOf throws SqlError if those fail.
     [[nodiscard]] std::optional<std::string> LakeIdOf(std::string_view alias);
     [[nodiscard]] std::optional<std::string> AliasOf(const std::string &lake_id);
 

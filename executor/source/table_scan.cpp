@@ -1,8 +1,8 @@
 #include "executor/source/table_scan.hpp"
 
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/compat/lake_scan.hpp"
 #include "executor/host/compat/lake_transaction.hpp"
-#include "executor/source/ducklake/lake_attachment.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>

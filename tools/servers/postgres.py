@@ -20,7 +20,8 @@ PASSWORD = "stoker-test-password"
 
 
 class Postgres:
-    def __init__(self) -> None:
+    def __init__(self, original: "Postgres | None" = None) -> None:
+        """Empty, or restored from a base backup of `original`."""
         self.port = free_port()
         self._directory = Path(tempfile.mkdtemp(prefix="stoker-postgres-"))
         self._log = self._directory / "log"
@@ -32,6 +33,8 @@ class Postgres:
             self._as_owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         try:
             command = ["initdb", "-D", "data", "-U", USER, "--auth=trust", "--no-sync", "--no-locale", "-E", "UTF8"]
+            if original:
+                command = ["pg_basebackup", "-D", "data", "--no-sync", "--checkpoint=fast", "-d", original.dsn()]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as_owner)
             self.start()
         except BaseException:

@@ -4,6 +4,7 @@
 #include "common/log.hpp"
 #include "common/mutex.hpp"
 #include "common/sql_error.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/compat/lake_commit.hpp"
 #include "executor/host/compat/lake_conflicts.hpp"
 #include "executor/host/compat/lake_delete_files.hpp"
@@ -15,7 +16,6 @@
 #include "executor/host/instance_state.hpp"
 #include "executor/host/planner_passes.hpp"
 
-#include <duckdb/main/database_manager.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
 
 namespace stoker {
@@ -220,9 +220,8 @@ private:
 
 void GuardModifiedLakes(duckdb::ClientContext &session, const duckdb::StatementProperties &properties) {
     for (const auto &[alias, modification] : properties.modified_databases) {
-        auto database = duckdb::DatabaseManager::Get(session).GetDatabase(session, alias);
-        if (database && database->GetCatalog().GetCatalogType() == "ducklake") {
-            GuardCommit(session, *database);
+        if (auto *lake = FindLake(session, alias)) {
+            GuardCommit(session, *lake);
         }
     }
 }
@@ -241,12 +240,10 @@ struct PreparedWrites final : duckdb::ClientContextState {
 void GuardCommit(duckdb::ClientContext &session, duckdb::AttachedDatabase &lake) {
     try {
         const LakeTransaction transaction(session, lake);
-        if (transaction.Metadata().kind != MetadataKind::QUACK) {
-            const auto data_path = lake.tags.find("data_path");
+        if (transaction.Metadata().HasTransactions()) {
             auto &states = *transaction.MetadataConnection().context->registered_state;
             // Making a guard can run a query, which needs the lock that GetOrCreate would hold.
-            states.Insert(GUARD_KEY, duckdb::make_shared_ptr<CommitGuard>(
-                                         session, transaction, data_path == lake.tags.end() ? "" : data_path->second));
+            states.Insert(GUARD_KEY, duckdb::make_shared_ptr<CommitGuard>(session, transaction, DataPathOf(lake)));
         }
     } catch (const SqlError &error) {
         // Then we cannot follow the lake either, so no commit of ours races with this one.

@@ -5,14 +5,15 @@
 // DuckLake tries a commit again when it loses the race for a snapshot id, and a refresh can make any commit lose. The
 // guard watches the metadata connection of each transaction that writes, and makes that second try right:
 //
-// - The retry rolls back what a flush, an expiry, a cleanup or set_option wrote before the commit. The guard repeats
-// it.
+// - The retry rolls back what a flush, an expiry, a cleanup or set_option wrote before the commit. The guard
+//   repeats it.
 // - It fails a commit that has a conflict which DuckLake overlooks (lake_conflicts.hpp).
 // - It corrects the dates in delete files (lake_delete_files.hpp).
 // - An expired snapshot's id is free again, so a commit can land behind the newest. The guard makes it lose instead.
 namespace stoker {
 
 //! Guards the session's open transaction on that lake, from now on. Calling it again does nothing.
+//! A catalog without transactions rolls nothing back, and gets no guard.
 void GuardCommit(duckdb::ClientContext &session, duckdb::AttachedDatabase &lake);
 
 //! These two call GuardCommit for each statement that says that it writes a lake.

@@ -1,5 +1,7 @@
 #include "executor/host/compat/lake_connections.hpp"
 
+#include "executor/host/compat/quack_statements.hpp"
+
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/client_data.hpp>
@@ -26,6 +28,7 @@ public:
     void QueryBegin(duckdb::ClientContext &context) override {
         if (std::exchange(is_first_query, false) && IsSetUpByDuckLake(context)) {
             is_lakes = true;
+            OrderQuackStatements(context);
             on_found(context);
         } else if (is_lakes) {
             context.db = context.db->shared_from_this();

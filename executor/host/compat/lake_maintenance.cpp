@@ -1,12 +1,13 @@
 #include "executor/host/compat/lake_maintenance.hpp"
 
 #include "common/sql_text.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/compat/lake_commit_guard.hpp"
 #include "executor/host/compat/lake_maintenance_call.hpp"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
-#include <duckdb/main/database_manager.hpp>
+#include <duckdb/main/attached_database.hpp>
 #include <duckdb/parser/statement/select_statement.hpp>
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/planner/extension_callback.hpp>
@@ -101,9 +102,14 @@ void TurnIntoRunApart(duckdb::TableFunction &function) {
     function.verify_serialization = false;
 }
 
-duckdb::optional_ptr<duckdb::AttachedDatabase> LakeOf(ClientContext &context, const TableFunctionBindInput &input) {
-    auto database = duckdb::DatabaseManager::Get(context).GetDatabase(context, input.inputs.at(0).ToString());
-    return database && database->GetCatalog().GetCatalogType() == "ducklake" ? database : nullptr;
+duckdb::AttachedDatabase *LakeOf(ClientContext &context, const TableFunctionBindInput &input) {
+    return FindLake(context, input.inputs.at(0).ToString());
+}
+
+//! Where a failed flush has lost rows, a second one would succeed and hide that.
+bool MayRepeat(ClientContext &context, const TableFunctionBindInput &input) {
+    return input.table_function.name != FLUSH ||
+           LakeTransaction(context, *LakeOf(context, input)).Metadata().HasTransactions();
 }
 
 //! Empty unless the call is a flush of a whole lake that has both these and Stoker's.
@@ -136,12 +142,13 @@ duckdb::unique_ptr<duckdb::TableRef> FlushUsersSchemas(ClientContext &context, T
 duckdb::unique_ptr<duckdb::LogicalOperator> BindWrapped(ClientContext &context, TableFunctionBindInput &input,
                                                         duckdb::idx_t index, duckdb::vector<std::string> &names) {
     const auto &wrapped = input.info->Cast<Wrapped>();
-    if (auto lake = LakeOf(context, input)) {
+    if (auto *lake = LakeOf(context, input)) {
         // Each execution has its own transaction to guard, which may be of the other kind.
         input.binder->SetAlwaysRequireRebind();
         const bool may_change_plan = !wrapped.columns.empty() && !IsRunningMaintenance(context);
         if (may_change_plan && context.transaction.IsAutoCommit() &&
-            !input.binder->GetStatementProperties().modified_databases.count(lake->GetName())) {
+            !input.binder->GetStatementProperties().modified_databases.count(lake->GetName()) &&
+            MayRepeat(context, input)) {
             TurnIntoRunApart(input.table_function);
             return nullptr;
         }

@@ -14,10 +14,14 @@ struct LakeMetadata {
     std::string database;
     std::string schema;
 
+    //! Quack's server commits each of DuckLake's statements by itself. So a commit shows part by part, and a flush
+    //! removes the inlined rows at once and for good, though its files appear only if it commits.
+    [[nodiscard]] bool HasTransactions() const { return kind != MetadataKind::QUACK; }
+
     //! A metadata table's name, for SQL that is given to Query.
     [[nodiscard]] std::string Table(std::string_view name) const;
 
-    //! A DuckDB SELECT that has the catalog's own engine run `select`, which must be SQL that all three engines know.
+    //! A DuckDB SELECT that has the catalog's own engine run `select`, which must be SQL that every engine knows.
     //! Naming the tables directly would fetch them whole. SQLite gives every column as text.
     [[nodiscard]] std::string Query(std::string_view select) const;
     //! The same for a statement that writes.

@@ -1,6 +1,7 @@
 #include "executor/host/compat/lake_transaction.hpp"
 
 #include "common/sql_error.hpp"
+#include "executor/host/compat/lake_catalogs.hpp"
 
 #include <dlfcn.h>
 #include <duckdb/catalog/catalog.hpp>
@@ -48,7 +49,7 @@ const Methods &MethodsOf(const duckdb::Transaction &transaction) {
 }
 
 duckdb::Transaction &TransactionOn(duckdb::ClientContext &context, duckdb::AttachedDatabase &lake) {
-    if (lake.GetCatalog().GetCatalogType() != "ducklake") {
+    if (!IsLake(lake)) {
         throw SqlError("the database \"{}\" is not a lake", lake.GetName());
     }
     return duckdb::Transaction::Get(context, lake);

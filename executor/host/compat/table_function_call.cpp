@@ -11,11 +11,11 @@
 namespace stoker {
 
 std::vector<std::vector<duckdb::Value>> CallTableFunction(duckdb::ClientContext &context, const std::string &name,
-                                                          duckdb::vector<duckdb::Value> arguments) {
+                                                          duckdb::vector<duckdb::Value> arguments,
+                                                          duckdb::named_parameter_map_t named) {
     auto function = duckdb::Catalog::GetSystemCatalog(context)
                         .GetEntry<duckdb::TableFunctionCatalogEntry>(context, DEFAULT_SCHEMA, name)
                         .functions.GetFunctionByOffset(0);
-    duckdb::named_parameter_map_t named;
     duckdb::vector<duckdb::LogicalType> types;
     duckdb::vector<std::string> names;
     const duckdb::TableFunctionRef reference;

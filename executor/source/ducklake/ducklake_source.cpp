@@ -109,6 +109,10 @@ Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &t
     if (is_same_history == false) {
         return Change::MODIFIED;
     }
+    // Without transactions, whoever read the table during a flush saw other rows.
+    if (!lake.Metadata().HasTransactions() && FirstCommit(lake, from, &TableChange::MayEndFiles)) {
+        return Change::UNKNOWN;
+    }
     if (to.newest_row <= from.snapshot || FeedShowsNoChange(table, from, to)) {
         return is_same_history ? Change::NONE : Change::UNKNOWN;
     }

@@ -119,7 +119,8 @@ private:
                 if (change.inlined_delete) {
                     edit->table.inlined_delete_snapshot = std::max(commit.id, last_unseen_commit);
                 }
-                if (change.IsLoad() || change.altered) {
+                // Without transactions, whoever read the table during a flush saw other rows.
+                if (change.IsLoad() || change.altered || (change.flushed && !before.metadata.HasTransactions())) {
                     edit->table.changed_snapshot = std::max(edit->table.changed_snapshot, commit.id);
                 } else if (change.deleted_files) {
                     edit->doubtful_flush = commit.id;

@@ -19,13 +19,15 @@ constexpr auto RETRY_PATIENCE = 1s;
 constexpr auto READ_PATIENCE = 60s;
 //! For a lake that is failing, or whose every commit is this process's and so comes with a Wake.
 constexpr auto SLOW_POLL_INTERVAL = 1s;
-//! A commit can land behind the cursor if snapshots expire while it is open. Only a whole read finds it.
+//! A process without Stoker can commit behind the cursor if snapshots expire meanwhile. Only a whole read finds it.
 constexpr auto RECONCILE_INTERVAL = 10min;
 
 } // namespace
 
-LakeFollower::LakeFollower(Connections &connections, LakeAttachment attachment, std::function<void()> on_change)
-    : connections(connections), on_change(std::move(on_change)), attachment(std::move(attachment)) {}
+LakeFollower::LakeFollower(Connections &connections, LakeAttachment attachment, Surveyor surveyor,
+                           std::function<void()> on_change)
+    : connections(connections), surveyor(std::move(surveyor)), on_change(std::move(on_change)),
+      attachment(std::move(attachment)) {}
 
 LakeFollower::~LakeFollower() {
     Retire();
@@ -33,47 +35,58 @@ LakeFollower::~LakeFollower() {
 }
 
 LakeAttachment LakeFollower::Attachment() const {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     return attachment;
 }
 
 void LakeFollower::Rename(const std::string &alias) {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     if (std::exchange(attachment.alias, alias) != alias && state) {
         Restate(*state);
     }
 }
 
 std::shared_ptr<const LakeState> LakeFollower::State() const {
-    const std::lock_guard lock(mutex);
-    return state;
+    const Lock lock(mutex);
+    return id.empty() ? nullptr : state;
 }
 
 std::optional<LakeFailure> LakeFollower::Failure() const {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     return error.empty() ? std::nullopt : std::optional(LakeFailure{attachment.alias, error});
 }
 
-std::optional<std::string> LakeFollower::KnownId() const {
-    const std::lock_guard lock(mutex);
-    return identity ? std::optional(identity->id) : std::nullopt;
+std::shared_ptr<const SurveyedLake> LakeFollower::Survey() const {
+    const Lock lock(mutex);
+    return survey;
 }
 
-std::string LakeFollower::Identify() {
-    if (auto id = KnownId()) {
-        return *std::move(id);
+void LakeFollower::EnsureSurveyed() {
+    if (Survey()) {
+        return;
     }
     auto connection = connections.Open(retired.get_token());
-    auto found = IdentifyLake(connection, Attachment());
-    const std::lock_guard lock(mutex);
-    if (!identity) {
-        identity = std::move(found);
+    auto found = std::make_shared<const SurveyedLake>(surveyor(connection, Attachment()));
+    const Lock lock(mutex);
+    if (!survey) {
+        survey = std::move(found);
     }
-    return identity->id;
+}
+
+void LakeFollower::SetId(const std::string &new_id, const SurveyedLake &basis) {
+    const Lock lock(mutex);
+    if (survey.get() == &basis && std::exchange(id, new_id) != new_id && state) {
+        Restate(*state);
+    }
+}
+
+std::optional<std::string> LakeFollower::KnownId() const {
+    const Lock lock(mutex);
+    return id.empty() ? std::nullopt : std::optional(id);
 }
 
 uint64_t LakeFollower::Request() {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     if (!running && !retired.stop_requested()) {
         thread = std::thread([this] { Run(); });
         running = true;
@@ -84,42 +97,51 @@ uint64_t LakeFollower::Request() {
 }
 
 void LakeFollower::Poll() {
-    std::unique_lock lock(mutex);
-    NoteSilence(lock);
-    const bool is_slow = !error.empty() || (state && identity->is_private);
-    if (!is_slow || SteadyClock::now() >= last_request + SLOW_POLL_INTERVAL) {
-        lock.unlock();
+    Lock lock(mutex);
+    const bool fell_silent = NoteSilence();
+    const bool is_slow = !error.empty() || (state && survey->is_private);
+    const bool is_due = !is_slow || SteadyClock::now() >= last_request + SLOW_POLL_INTERVAL;
+    lock.unlock();
+    if (fell_silent) {
+        on_change();
+    }
+    if (is_due) {
         Request();
     }
 }
 
 void LakeFollower::Await(uint64_t request, const std::stop_token &stop) {
-    std::unique_lock lock(mutex);
-    const auto is_over = [&] { return answered >= request || retired.stop_requested() || stop.stop_requested(); };
+    Lock lock(mutex);
+    const auto is_over = [&]() STOKER_REQUIRES(mutex) {
+        return answered >= request || retired.stop_requested() || stop.stop_requested();
+    };
     while (!is_over()) {
         const auto awaited = deadline;
         if (awaited && SteadyClock::now() >= *awaited) {
-            NoteSilence(lock);
+            if (NoteSilence()) {
+                lock.unlock();
+                on_change();
+            }
             return;
         }
         changed.wait_until(lock, stop, awaited.value_or(SteadyClock::now() + RETRY_PATIENCE),
-                           [&] { return is_over() || (awaited && deadline < awaited); });
+                           [&]() STOKER_REQUIRES(mutex) { return is_over() || (awaited && deadline < awaited); });
     }
 }
 
 void LakeFollower::Retire() {
     retired.request_stop();
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     changed.notify_all();
 }
 
 bool LakeFollower::HasEnded(std::chrono::milliseconds patience) {
-    std::unique_lock lock(mutex);
-    return changed.wait_for(lock, patience, [&] { return !running; });
+    Lock lock(mutex);
+    return changed.wait_for(lock, patience, [&]() STOKER_REQUIRES(mutex) { return !running; });
 }
 
 void LakeFollower::Join() {
-    std::unique_lock lock(mutex);
+    Lock lock(mutex);
     auto ending = std::move(thread);
     lock.unlock();
     if (ending.joinable()) {
@@ -130,10 +152,12 @@ void LakeFollower::Join() {
 void LakeFollower::Run() {
     MarkBackgroundThread();
     std::optional<BackgroundConnection> connection;
-    std::unique_lock lock(mutex);
-    while (changed.wait(lock, retired.get_token(), [&] { return requested > answered; }) && !retired.stop_requested()) {
+    Lock lock(mutex);
+    while (changed.wait(lock, retired.get_token(), [&]() STOKER_REQUIRES(mutex) { return requested > answered; }) &&
+           !retired.stop_requested()) {
         const auto request = requested;
-        const bool polls_server = state && identity->metadata.kind == MetadataKind::POSTGRES;
+        const bool polls_server =
+            state && (survey->metadata.kind == MetadataKind::POSTGRES || survey->metadata.kind == MetadataKind::QUACK);
         const auto patience = polls_server ? POLL_PATIENCE : READ_PATIENCE;
         deadline = SteadyClock::now() + (error.empty() ? patience : RETRY_PATIENCE);
         lock.unlock();
@@ -144,7 +168,7 @@ void LakeFollower::Run() {
             Read(*connection);
         } catch (const std::exception &failure) {
             connection.reset();
-            Conclude(ErrorText(failure), false);
+            Conclude(ErrorText(failure), nullptr);
         }
         lock.lock();
         answered = request;
@@ -159,18 +183,18 @@ void LakeFollower::Run() {
 
 void LakeFollower::Read(BackgroundConnection &connection) {
     const auto lake = Attachment();
-    if (cursor.state.id.empty()) {
-        cursor.state.id = Identify();
+    if (cursor.metadata.database.empty()) {
+        EnsureSurveyed();
         cursor.state.data_path = lake.data_path;
         cursor.state.encrypted = lake.encrypted;
         cursor.state.read_only = lake.read_only;
-        const std::lock_guard lock(mutex);
-        cursor.metadata = identity->metadata;
-        cursor.state.locking = identity->locking;
+        const Lock lock(mutex);
+        cursor.metadata = survey->metadata;
+        cursor.state.locking = survey->locking;
     }
     const bool reconcile = !names.Read() || SteadyClock::now() >= last_whole_read + RECONCILE_INTERVAL;
     if (IsCurrent(connection, cursor) && !reconcile) {
-        Conclude("", false);
+        Conclude("", nullptr);
         return;
     }
 
@@ -195,26 +219,34 @@ void LakeFollower::Read(BackgroundConnection &connection) {
         names.Apply(reading.names);
     }
     next.state.names = names.Read().value();
-    next.state.id = reading.lake_id.value_or(cursor.state.id);
     cursor = std::move(next);
-    Conclude("", true);
+    Conclude("", &reading);
 }
 
 void LakeFollower::ExpectAnswerWithin(SteadyClock::duration patience) {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     deadline = SteadyClock::now() + patience;
 }
 
-void LakeFollower::Conclude(const std::string &new_error, bool has_news) {
+void LakeFollower::Conclude(const std::string &new_error, const LakeReading *news) {
     {
-        const std::lock_guard lock(mutex);
+        const Lock lock(mutex);
         deadline.reset();
-        if (retired.stop_requested() || (!has_news && error == new_error)) {
+        if (retired.stop_requested() || (!news && error == new_error)) {
             return;
         }
         error = new_error;
+        if (news && news->lineage && *news->lineage != survey->seen.lineage) {
+            auto next = *survey;
+            next.seen.lineage = *news->lineage;
+            if (std::ranges::find_first_of(next.seen.lineage, survey->seen.lineage) == next.seen.lineage.end()) {
+                // Another lake has taken its place, and must not show under the old id even for a moment.
+                next.seen.format_1_id.clear();
+                id.clear();
+            }
+            survey = std::make_shared<const SurveyedLake>(std::move(next));
+        }
         if (cursor.state.snapshot_id >= 0) {
-            identity->id = cursor.state.id;
             Restate(cursor.state);
         }
     }
@@ -222,20 +254,19 @@ void LakeFollower::Conclude(const std::string &new_error, bool has_news) {
 }
 
 //! A read that hangs cannot report that itself.
-void LakeFollower::NoteSilence(std::unique_lock<std::mutex> &lock) {
+bool LakeFollower::NoteSilence() {
     if (!deadline || SteadyClock::now() < *deadline || !error.empty()) {
-        return;
+        return false;
     }
     error = "the lake's catalog does not answer";
     if (state) {
         Restate(*state);
     }
-    lock.unlock();
-    on_change();
-    lock.lock();
+    return true;
 }
 
 void LakeFollower::Restate(LakeState next) {
+    next.id = id;
     next.alias = attachment.alias;
     next.error = error;
     state = std::make_shared<const LakeState>(std::move(next));

@@ -1,6 +1,8 @@
 #include "executor/source/ducklake/lake_reader.hpp"
 
+#include "common/backoff.hpp"
 #include "common/sql_error.hpp"
+#include "executor/host/compat/quack_statements.hpp"
 #include "executor/host/compat/table_function_call.hpp"
 #include "executor/source/ducklake/commit_label.hpp"
 #include "executor/source/ducklake/lake_cursor.hpp"
@@ -9,10 +11,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace stoker {
 
 namespace {
+
+//! After these, the last reading stands. The next one, or the next whole one, makes up for what it lacks.
+constexpr int64_t MAX_UNSETTLED_READS = 5;
+constexpr Backoff UNSETTLED_BACKOFF{std::chrono::milliseconds(2), std::chrono::milliseconds(50)};
 
 using Rows = duckdb::unique_ptr<duckdb::MaterializedQueryResult>;
 
@@ -88,10 +95,10 @@ public:
         MetadataTransaction transaction(connection, cursor.metadata);
         ReadCommits();
         reading.is_whole |= whole;
-        if (reading.is_whole) {
-            reading.lake_id = ReadLakeId(connection, cursor.metadata);
-        }
         FetchNames();
+        if (names) {
+            reading.lineage = ReadLineage(connection, cursor.metadata);
+        }
         FetchFiles();
         transaction.Commit();
 
@@ -279,10 +286,20 @@ private:
     Rows live_files;
 };
 
+//! False if another commit was under way, of which the reading may hold a part. A commit writes its snapshot first and
+//! its list of changes last, and a reading has only the commits that have both.
+bool IsSettled(BackgroundConnection &connection, const LakeMetadata &metadata, const LakeReading &reading) {
+    const auto first = reading.commits.empty() ? reading.names.through + 1 : reading.commits.front().id;
+    const auto begun = Select(connection, metadata, "SELECT count(*) FROM {snapshot} WHERE snapshot_id >= {0}",
+                              reading.starts_over ? first : reading.names.after + 1);
+    return begun->GetValue(0, 0).GetValue<int64_t>() == std::ssize(reading.commits);
+}
+
 } // namespace
 
 MetadataTransaction::MetadataTransaction(BackgroundConnection &connection, const LakeMetadata &metadata)
     : Transaction(connection) {
+    OrderQuackStatements(*connection.Native().context);
     connection.WithContext([&](duckdb::ClientContext &context) { BoundLockWaits(context, metadata); });
 }
 
@@ -292,8 +309,9 @@ bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
     const auto select = fmt::format("SELECT snapshot_id, snapshot_time FROM {} WHERE snapshot_id >= {} LIMIT 2",
                                     metadata.Table("ducklake_snapshot"), state.snapshot_id);
     std::vector<std::vector<duckdb::Value>> rows;
-    if (metadata.kind == MetadataKind::DUCKDB) {
-        const auto result = connection.Query(select);
+    if (metadata.kind == MetadataKind::DUCKDB || metadata.kind == MetadataKind::QUACK) {
+        OrderQuackStatements(*connection.Native().context);
+        const auto result = connection.Query(metadata.Query(select));
         for (const auto &row : *result) {
             rows.push_back({row.GetBaseValue(0), row.GetBaseValue(1)});
         }
@@ -309,14 +327,21 @@ bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
 }
 
 LakeReading ReadLake(BackgroundConnection &connection, const LakeCursor &cursor, bool whole) {
-    return Reader(connection, cursor).Read(whole);
+    for (int64_t failures = 1;; failures++) {
+        auto reading = Reader(connection, cursor).Read(whole);
+        if (cursor.metadata.HasTransactions() || failures == MAX_UNSETTLED_READS ||
+            IsSettled(connection, cursor.metadata, reading)) {
+            return reading;
+        }
+        std::this_thread::sleep_for(UNSETTLED_BACKOFF.After(failures));
+    }
 }
 
-std::optional<std::string> ReadLakeId(BackgroundConnection &connection, const LakeMetadata &metadata) {
-    std::optional<std::string> id;
-    ForEachRow(Select(connection, metadata, "SELECT schema_uuid FROM {schema} WHERE schema_id = 0"),
-               [&](auto &row) { id = row.Text(); });
-    return id;
+std::vector<std::string> ReadLineage(BackgroundConnection &connection, const LakeMetadata &metadata) {
+    std::vector<std::string> lineage;
+    ForEachRow(Select(connection, metadata, "SELECT schema_uuid FROM {schema} ORDER BY schema_id LIMIT 32"),
+               [&](auto &row) { lineage.push_back(row.Text()); });
+    return lineage;
 }
 
 } // namespace stoker

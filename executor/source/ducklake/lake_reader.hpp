@@ -21,7 +21,7 @@ bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor);
 //! do not lead on from the cursor.
 LakeReading ReadLake(BackgroundConnection &connection, const LakeCursor &cursor, bool whole);
 
-//! The UUID of the lake's first schema. Nothing if that schema has been dropped, and its last snapshot expired.
-std::optional<std::string> ReadLakeId(BackgroundConnection &connection, const LakeMetadata &metadata);
+//! The UUIDs of the lake's oldest schemas. A dropped one counts until its last snapshot expires.
+std::vector<std::string> ReadLineage(BackgroundConnection &connection, const LakeMetadata &metadata);
 
 } // namespace stoker

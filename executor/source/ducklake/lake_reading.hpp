@@ -48,8 +48,8 @@ struct LakeReading {
     bool is_whole = false;
     //! The lake's history does not lead on from the cursor: it was restored or replaced, or this is the first reading.
     bool starts_over = false;
-    //! In a whole reading, unless the row that holds it has expired.
-    std::optional<std::string> lake_id;
+    //! Nothing if it cannot have changed.
+    std::optional<std::vector<std::string>> lineage;
 
     //! Those after the cursor that still exist, oldest first.
     std::vector<Commit> commits;

@@ -3,20 +3,19 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/warmup/group_definition.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/compat/commit_message.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/planner_passes.hpp"
 #include "executor/host/session.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/source/ducklake/commit_label.hpp"
 
-#include <duckdb/catalog/catalog.hpp>
-#include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context_state.hpp>
-#include <duckdb/main/database_manager.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
-#include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner_extension.hpp>
@@ -27,16 +26,8 @@ namespace {
 
 using duckdb::AttachedDatabase;
 using duckdb::ClientContext;
-using duckdb::Value;
 
 constexpr const char *STATE_KEY = "stoker_commit_labels";
-constexpr const char *SET_MESSAGE = "ducklake_set_commit_message";
-
-//! Null unless a lake is attached under that name.
-duckdb::optional_ptr<AttachedDatabase> FindLake(ClientContext &context, const std::string &alias) {
-    auto database = duckdb::DatabaseManager::Get(context).GetDatabase(context, alias);
-    return database && database->GetCatalog().GetCatalogType() == "ducklake" ? database : nullptr;
-}
 
 //! A virtual group's commits are its active member's.
 std::string WriterGroup(ClientContext &context) {
@@ -45,30 +36,6 @@ std::string WriterGroup(ClientContext &context) {
     const auto catalog = runtime ? runtime->Catalog() : nullptr;
     const GroupDefinition *group = catalog ? catalog->FindGroup(name) : nullptr;
     return group ? group->ActiveKey() : FoldCase(name);
-}
-
-//! `inputs` are the lake, the author and the message.
-duckdb::unique_ptr<duckdb::FunctionData> BindLabel(ClientContext &context, duckdb::TableFunction &set_message,
-                                                   duckdb::vector<Value> inputs, const std::string &group) {
-    duckdb::named_parameter_map_t named{{"extra_info", Value(CommitLabel(group))}};
-    duckdb::vector<duckdb::LogicalType> types;
-    duckdb::vector<std::string> names;
-    const duckdb::TableFunctionRef reference;
-    duckdb::TableFunctionBindInput input(inputs, named, types, names, nullptr, nullptr, set_message, reference);
-    return set_message.bind(context, input, types, names);
-}
-
-//! Calls the function's own callbacks, since no SQL can run in a session that is planning a statement.
-void SetLabel(ClientContext &context, const std::string &alias, const std::string &group) {
-    auto &entry = duckdb::Catalog::GetSystemCatalog(context).GetEntry<duckdb::TableFunctionCatalogEntry>(
-        context, DEFAULT_SCHEMA, SET_MESSAGE);
-    auto function = entry.functions.GetFunctionByOffset(0);
-    const auto bound = BindLabel(context, function, {Value(alias), Value(), Value()}, group);
-    duckdb::TableFunctionInitInput init(bound.get(), duckdb::vector<duckdb::column_t>(), {}, nullptr);
-    const auto state = function.init_global(context, init);
-    duckdb::TableFunctionInput input(bound.get(), nullptr, state.get());
-    duckdb::DataChunk no_rows;
-    function.function(context, input, no_rows);
 }
 
 //! Which lakes have `require_commit_message` on. Any label would satisfy it, so there only the user's is added to.
@@ -144,12 +111,12 @@ private:
     void OnCall(ClientContext &context, duckdb::LogicalGet &call, duckdb::StatementProperties &properties) {
         const std::string &name = call.function.name;
         if (call.parameters.empty() ||
-            (name != SET_MESSAGE && name != "ducklake_add_data_files" && name != "ducklake_set_option")) {
+            (name != SET_COMMIT_MESSAGE && name != "ducklake_add_data_files" && name != "ducklake_set_option")) {
             return;
         }
         // These do not say that they write, so a prepared one must come this way each time.
         properties.always_require_rebind = true;
-        if (name == SET_MESSAGE) {
+        if (name == SET_COMMIT_MESSAGE) {
             AddToUsersMessage(context, call);
         } else if (name == "ducklake_set_option") {
             sets_option = true;
@@ -159,27 +126,23 @@ private:
     }
 
     void AddToUsersMessage(ClientContext &context, duckdb::LogicalGet &call) {
-        if (const auto lake = FindLake(context, call.parameters.front().ToString())) {
+        if (const auto *lake = FindLake(context, call.parameters.front().ToString())) {
             users_own.insert(lake->oid);
         }
-        const auto extra_info = call.named_parameters.find("extra_info");
-        const std::string group = WriterGroup(context);
-        if (group != DEFAULT_GROUP && (extra_info == call.named_parameters.end() || extra_info->second.IsNull())) {
-            call.bind_data = BindLabel(context, call.function, call.parameters, group);
-            // A copy of the plan binds again from these.
-            call.named_parameters["extra_info"] = Value(CommitLabel(group));
+        if (const std::string group = WriterGroup(context); group != DEFAULT_GROUP) {
+            DefaultCommitExtraInfo(context, call, CommitLabel(group));
         }
     }
 
     void Label(ClientContext &context, const std::string &alias) {
-        auto lake = FindLake(context, alias);
+        auto *lake = FindLake(context, alias);
         if (!lake || users_own.contains(lake->oid)) {
             return;
         }
         const std::string group = WriterGroup(context);
         std::string &label = labels.try_emplace(lake->oid, DEFAULT_GROUP).first->second;
         if (label != group && !rules->RequiresMessage(*lake)) {
-            SetLabel(context, lake->GetName(), group);
+            SetCommitExtraInfo(context, lake->GetName(), CommitLabel(group));
             label = group;
         }
     }
@@ -206,9 +169,7 @@ void RegisterCommitLabels(duckdb::ExtensionLoader &loader) {
     WatchConnections(loader, [rules = duckdb::make_shared_ptr<MessageRules>()](ClientContext &context) {
         context.registered_state->GetOrCreate<Labeller>(STATE_KEY, rules);
     });
-    duckdb::PlannerExtension hook;
-    hook.post_bind_function = LabelStatement;
-    duckdb::PlannerExtension::Register(duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance()), hook);
+    RegisterPass(loader.GetDatabaseInstance(), PostBindPass::LABEL_COMMITS, LabelStatement);
 }
 
 } // namespace stoker

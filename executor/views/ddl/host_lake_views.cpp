@@ -29,7 +29,7 @@ std::set<std::string> StateTablesOf(const CatalogSnapshot &catalog, const std::s
     return names;
 }
 
-StoredView AsStored(const LakeDefinition &stored, const Databases &databases) {
+StoredView AsStored(const DefinitionInLake &stored, const Databases &databases) {
     return {stored.view.id, Located(stored.view, databases), stored.is_redacted};
 }
 

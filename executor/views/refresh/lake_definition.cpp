@@ -69,9 +69,9 @@ std::string EncodeLakeDefinition(const ViewDefinition &view) {
     return DumpJson({{"format", FORMAT}, {"view", ToJson(stored)}, {"redacted", stored.query.text != view.query.text}});
 }
 
-std::optional<LakeDefinition> DecodeLakeDefinition(const std::string &text, const TableRef &lake,
-                                                   const Databases &databases) {
-    LakeDefinition stored;
+std::optional<DefinitionInLake> DecodeLakeDefinition(const std::string &text, const TableRef &lake,
+                                                     const Databases &databases) {
+    DefinitionInLake stored;
     try {
         const auto json = Json::parse(text);
         if (const int format = json.at("format"); format > FORMAT) {

@@ -170,7 +170,7 @@ void RunStateTable::Remove(const ViewDefinition &view) {
     }
 }
 
-std::optional<LakeDefinition> RunStateTable::ReadDefinition(const ViewDefinition &view, const Databases &databases) {
+std::optional<DefinitionInLake> RunStateTable::ReadDefinition(const ViewDefinition &view, const Databases &databases) {
     duckdb::Value comment;
     if (shared_table.IsInLake()) {
         connection.WithContext([&](duckdb::ClientContext &context) {

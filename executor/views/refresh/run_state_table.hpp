@@ -43,7 +43,7 @@ public:
     void Remove(const ViewDefinition &view);
 
     //! Nothing outside a lake, and for a view of format 1.
-    std::optional<LakeDefinition> ReadDefinition(const ViewDefinition &view, const Databases &databases);
+    std::optional<DefinitionInLake> ReadDefinition(const ViewDefinition &view, const Databases &databases);
     //! Does nothing outside a lake.
     void WriteDefinition(const ViewDefinition &view);
 

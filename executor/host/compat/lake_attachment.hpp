@@ -1,20 +1,17 @@
 #pragma once
 
-#include "executor/host/compat/lake_metadata.hpp"
-#include "executor/source/lake_state.hpp"
-
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace duckdb {
 class AttachedDatabase;
+class ClientContext;
 class DatabaseInstance;
 } // namespace duckdb
 
+// What DuckLake tells of an attachment only through its catalog's type, its tags and its options.
 namespace stoker {
-
-class BackgroundConnection;
 
 //! One ATTACH of a lake, as plain values: a reference to the database would keep its file open after DETACH.
 struct LakeAttachment {
@@ -26,21 +23,15 @@ struct LakeAttachment {
     bool read_only = false;
 };
 
+//! Null unless the session sees a lake under that name. The session's transaction keeps it alive.
+duckdb::AttachedDatabase *FindLake(duckdb::ClientContext &session, const std::string &alias);
+//! The one in force, which OVERRIDE_DATA_PATH can make differ from the stored one.
+std::string DataPathOf(const duckdb::AttachedDatabase &lake);
+
 //! Attached at a fixed snapshot. It must not pass for the lake itself, whose rows are others.
 bool IsPinnedLake(duckdb::AttachedDatabase &database);
 
 //! Leaves out the pinned ones. Runs no SQL.
 std::vector<LakeAttachment> ListLakeAttachments(duckdb::DatabaseInstance &database);
-
-struct IdentifiedLake {
-    std::string id;
-    LakeMetadata metadata;
-    LakeLocking locking = LakeLocking::NONE;
-    //! The metadata is a DuckDB database, which no other process can write while we have it open.
-    bool is_private = false;
-};
-
-//! Finds the lake's metadata and reads its id. Throws if it cannot.
-IdentifiedLake IdentifyLake(BackgroundConnection &connection, const LakeAttachment &lake);
 
 } // namespace stoker
