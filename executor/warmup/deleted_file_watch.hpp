@@ -1,7 +1,7 @@
 #pragma once
 
-#include "executor/cache/files/deleted_files.hpp"
 #include "executor/warmup/chore.hpp"
+#include "executor/warmup/deleted_files.hpp"
 #include "executor/warmup/warm_up_services.hpp"
 
 namespace stoker {

@@ -1,6 +1,8 @@
 """Runs ordinary work on MinIO with Stoker loaded and busy, and without it. The results and the errors must be equal."""
 
+import argparse
 import re
+import tempfile
 from collections import Counter
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 import duckdb
 
 from tools.servers.clients import Node, Rows
-from tools.servers.lake import Lake
+from tools.servers.lake import CATALOG_KINDS, Lake
 from tools.servers.minio import Minio
 from tools.servers.object_store import ObjectStore
 from tools.servers.postgres import Postgres
@@ -106,3 +108,20 @@ def run(directory: Path, kind: str, minio: Minio, postgres: Postgres | None, see
                 side.node.kill()
             raise
     return outcomes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.soak.guest", description=__doc__)
+    parser.add_argument("--catalogs", nargs="+", choices=CATALOG_KINDS, default=CATALOG_KINDS)
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as root, closing(Minio()) as minio, closing(Postgres()) as postgres:
+        postgres.start()
+        for kind in arguments.catalogs:
+            outcomes = run(Path(root, kind), kind, minio, postgres, arguments.seed, arguments.rounds)
+            print(f"{kind}: {outcomes['rows']} equal results, {outcomes['error']} equal errors", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -135,6 +135,7 @@ class GuestWork:
 
     def _history(self, table: str) -> list[str]:
         """Snapshot ids differ between the sides, so each keeps its own in variables."""
+        since = "getvariable('earlier') + 1"
         return [
             self.statements.write(table),
             f"SET VARIABLE earlier = {NEWEST_SNAPSHOT}",
@@ -143,6 +144,7 @@ class GuestWork:
             f"SET VARIABLE later = {NEWEST_SNAPSHOT}",
             f"FROM {table} AT (VERSION => getvariable('earlier'))",
             f"FROM {table} AT (VERSION => getvariable('later'))",
+            f"SELECT change_type, id, v FROM lake.table_changes('{table[-1]}', {since}, getvariable('later'))",
         ]
 
     def _alter(self, table: str) -> list[str]:

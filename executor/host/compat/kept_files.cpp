@@ -1,11 +1,7 @@
 #include "executor/host/compat/kept_files.hpp"
 
-#include "common/sql_text.hpp"
 #include "executor/host/compat/lake_transaction.hpp"
 
-#include <duckdb/catalog/catalog.hpp>
-#include <duckdb/main/attached_database.hpp>
-#include <duckdb/main/database_manager.hpp>
 #include <fmt/format.h>
 
 namespace stoker {
@@ -18,16 +14,6 @@ std::string KeptSql(const LakeMetadata &metadata) {
 }
 
 } // namespace
-
-std::vector<AttachedLakeName> AttachedLakes(duckdb::DatabaseInstance &database) {
-    std::vector<AttachedLakeName> lakes;
-    for (const auto &attached : duckdb::DatabaseManager::Get(database).GetDatabases()) {
-        if (attached->GetCatalog().GetCatalogType() == "ducklake") {
-            lakes.push_back({attached->oid, attached->GetName()});
-        }
-    }
-    return lakes;
-}
 
 KeptFileCount CountKeptFiles(BackgroundConnection &connection, const std::string &alias) {
     KeptFileCount count;
@@ -53,12 +39,6 @@ std::vector<std::string> KeptFilePaths(BackgroundConnection &connection, const s
         }
     });
     return paths;
-}
-
-std::string DataPathOf(BackgroundConnection &connection, const std::string &alias) {
-    return connection.Query(fmt::format("SELECT data_path FROM system.main.ducklake_settings({})", QuoteString(alias)))
-        ->GetValue(0, 0)
-        .ToString();
 }
 
 } // namespace stoker

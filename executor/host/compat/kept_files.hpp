@@ -8,15 +8,6 @@
 // one table at one snapshot, so this reads its metadata. The tests of deleted files fail if that changes.
 namespace stoker {
 
-struct AttachedLakeName {
-    //! DuckDB's number for the attachment.
-    uint64_t attachment = 0;
-    std::string alias;
-};
-
-//! Runs no SQL.
-std::vector<AttachedLakeName> AttachedLakes(duckdb::DatabaseInstance &database);
-
 struct KeptFileCount {
     //! How many of the files that the lake has numbered it no longer keeps.
     int64_t gone = 0;
@@ -30,6 +21,5 @@ struct KeptFileCount {
 KeptFileCount CountKeptFiles(BackgroundConnection &connection, const std::string &alias);
 //! As the metadata has them, so most are relative to their table's directory.
 std::vector<std::string> KeptFilePaths(BackgroundConnection &connection, const std::string &alias);
-std::string DataPathOf(BackgroundConnection &connection, const std::string &alias);
 
 } // namespace stoker

@@ -1,9 +1,10 @@
-#include "executor/cache/files/deleted_files.hpp"
+#include "executor/warmup/deleted_files.hpp"
 
 #include "common/log.hpp"
 #include "executor/cache/block_cache.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/precedence.hpp"
+#include "executor/source/ducklake/lake_attachment.hpp"
 
 #include <fmt/ranges.h>
 
@@ -38,7 +39,7 @@ public:
 
     //! Whether the path alone shows that it is this lake's, even once the lake has forgotten it.
     [[nodiscard]] bool Made(const std::string &path) const {
-        return path.starts_with(data_path) && IsNamedByDuckLake(path);
+        return data_path.ends_with('/') && path.starts_with(data_path) && IsNamedByDuckLake(path);
     }
 
     //! The cache's note that lists the copies of its other files.
@@ -100,11 +101,11 @@ void DropDeleted(BlockCache &cache, const std::vector<FileKey> &copies, const st
 
 void DeletedFiles::Sweep(Connections &connections, std::span<const std::shared_ptr<BlockCache>> caches,
                          const std::stop_token &stop) {
-    const auto attached = AttachedLakes(connections.Database());
+    const auto attached = ListLakeAttachments(connections.Database());
     Inputs inputs;
     for (const auto &lake : attached) {
         TryToRead(connections, lake.alias, stop, [&](BackgroundConnection &connection) {
-            inputs.lakes[lake.attachment] = CountKeptFiles(connection, lake.alias);
+            inputs.lakes[lake.oid] = CountKeptFiles(connection, lake.alias);
         });
     }
     const bool needs_notes = std::ranges::any_of(inputs.lakes, [](auto &lake) { return lake.second.registered > 0; });
@@ -123,10 +124,10 @@ void DeletedFiles::Sweep(Connections &connections, std::span<const std::shared_p
     std::vector<KeptSet> lakes;
     for (const auto &lake : attached) {
         const auto read = [&](BackgroundConnection &connection) {
-            lakes.emplace_back(DataPathOf(connection, lake.alias), KeptFilePaths(connection, lake.alias));
+            lakes.emplace_back(lake.data_path, KeptFilePaths(connection, lake.alias));
         };
-        if (inputs.lakes.contains(lake.attachment) && !TryToRead(connections, lake.alias, stop, read)) {
-            inputs.lakes.erase(lake.attachment);
+        if (inputs.lakes.contains(lake.oid) && !TryToRead(connections, lake.alias, stop, read)) {
+            inputs.lakes.erase(lake.oid);
         }
     }
     for (size_t index = 0; index < caches.size() && !stop.stop_requested(); ++index) {
