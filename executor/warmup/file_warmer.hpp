@@ -46,7 +46,7 @@ struct WarmOptions {
     //! Optional. A job keeps one for all its batches.
     BandwidthLimit *bandwidth = nullptr;
     //! Optional. Where the lake of a file stands, by its index, so that queries need not ask the store about it again.
-    std::function<std::optional<LakeMoment>(size_t)> moment_of;
+    std::function<std::optional<AttachedSnapshot>(size_t)> moment_of;
     //! Optional. Told of each file as it ends, by its index in the batch, on any thread but one call at a time.
     std::function<void(size_t, const WarmOutcome &)> on_file;
 };

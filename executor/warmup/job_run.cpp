@@ -47,11 +47,11 @@ std::vector<std::string> AliasesOf(const WarmUpServices &services, const auto &f
     return aliases;
 }
 
-std::optional<LakeMoment> MomentOf(const WarmUpServices &services, const std::string &lake_id) {
+std::optional<AttachedSnapshot> MomentOf(const WarmUpServices &services, const std::string &lake_id) {
     const auto lake = services.feed.Find(lake_id);
     const auto attached =
         lake ? duckdb::DatabaseManager::Get(services.connections.Database()).GetDatabase(lake->alias) : nullptr;
-    return attached ? std::optional(LakeMoment{attached->oid, lake->snapshot_id}) : std::nullopt;
+    return attached ? std::optional(AttachedSnapshot{attached->oid, lake->snapshot_id}) : std::nullopt;
 }
 
 } // namespace

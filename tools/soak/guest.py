@@ -118,7 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as root, closing(Minio()) as minio, closing(Postgres()) as postgres:
         postgres.start()
-        for kind in arguments.catalogs:
+        for kind in arguments.catalogs if arguments.rounds > 0 else []:
             outcomes = run(Path(root, kind), kind, minio, postgres, arguments.seed, arguments.rounds)
             print(f"{kind}: {outcomes['rows']} equal results, {outcomes['error']} equal errors", flush=True)
 

@@ -9,7 +9,7 @@ constexpr size_t MAX_ANSWERS = 100'000;
 } // namespace
 
 std::optional<StoreVersion> CheckedVersions::Find(const std::string &path, const std::string &endpoint,
-                                                  LakeMoment registered) const {
+                                                  AttachedSnapshot registered) const {
     const Lock lock(mutex);
     const auto found = answers.find(path);
     if (found == answers.end() || found->second.endpoint != endpoint) {
@@ -23,7 +23,7 @@ std::optional<StoreVersion> CheckedVersions::Find(const std::string &path, const
 }
 
 void CheckedVersions::Record(const std::string &path, const std::string &endpoint, const StoreVersion &version,
-                             std::optional<LakeMoment> moment) {
+                             std::optional<AttachedSnapshot> moment) {
     const Lock lock(mutex);
     if (const auto found = answers.find(path);
         found != answers.end() && (found->second.endpoint != endpoint || found->second.version != version)) {

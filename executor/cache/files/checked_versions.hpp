@@ -9,7 +9,7 @@
 namespace stoker {
 
 //! A point in the history of one attached lake.
-struct LakeMoment {
+struct AttachedSnapshot {
     //! DuckDB's number for the attachment.
     uint64_t attachment = 0;
     int64_t snapshot_id = 0;
@@ -20,10 +20,10 @@ struct LakeMoment {
 class CheckedVersions {
 public:
     [[nodiscard]] std::optional<StoreVersion> Find(const std::string &path, const std::string &endpoint,
-                                                   LakeMoment registered) const;
+                                                   AttachedSnapshot registered) const;
     //! The store was asked after `moment`. With none, the answer only displaces one that differs.
     void Record(const std::string &path, const std::string &endpoint, const StoreVersion &version,
-                std::optional<LakeMoment> moment);
+                std::optional<AttachedSnapshot> moment);
     void Forget(const std::string &path);
 
 private:

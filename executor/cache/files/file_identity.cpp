@@ -82,7 +82,7 @@ Identity IdentifyByName(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &
 }
 
 Identity IdentifyByVersion(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, BlockCache &cache,
-                           std::optional<LakeMoment> moment) {
+                           std::optional<AttachedSnapshot> moment) {
     const auto checked = InstanceState<CheckedVersions>(*opener.TryGetDatabase());
     const auto lake = LakeOpenOf(file);
     const auto endpoint = EndpointOf(opener, file.path);
@@ -147,7 +147,7 @@ Trust TrustIn(duckdb::ClientContext &context, const duckdb::OpenFileInfo &file, 
 }
 
 Identity Identify(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust, BlockCache &cache,
-                  std::optional<LakeMoment> moment) {
+                  std::optional<AttachedSnapshot> moment) {
     switch (trust) {
     case Trust::BY_NAME:
         return IdentifyByName(opener, file, cache);

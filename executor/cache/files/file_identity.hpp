@@ -52,7 +52,7 @@ struct Identity {
 //! Asks the store if `trust` calls for that, and throws its error. `moment` is that of the file's registration or a
 //! later one, if it is known.
 Identity Identify(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust, BlockCache &cache,
-                  std::optional<LakeMoment> moment);
+                  std::optional<AttachedSnapshot> moment);
 
 //! This process overwrites or removes the file.
 void ForgetVersion(duckdb::DatabaseInstance &database, const std::string &path);

@@ -18,7 +18,7 @@ std::shared_ptr<BlockCache> CacheOfSession(duckdb::ClientContext &context) {
 }
 
 Identity IdentifyOrStepAside(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
-                             BlockCache &cache, std::optional<LakeMoment> registered) {
+                             BlockCache &cache, std::optional<AttachedSnapshot> registered) {
     try {
         return Identify(opener, file, trust, cache, registered);
     } catch (const std::exception &error) {
@@ -33,7 +33,7 @@ Identity IdentifyOrStepAside(duckdb::FileOpener &opener, const duckdb::OpenFileI
 } // namespace
 
 std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
-                                             std::optional<LakeMoment> registered) {
+                                             std::optional<AttachedSnapshot> registered) {
     auto &context = *opener.TryGetClientContext();
     const auto warming = WarmingTarget::Of(context);
     const auto cache = warming ? warming->cache : CacheOfSession(context);
