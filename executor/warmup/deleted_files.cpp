@@ -2,9 +2,9 @@
 
 #include "common/log.hpp"
 #include "executor/cache/block_cache.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/precedence.hpp"
-#include "executor/source/ducklake/lake_attachment.hpp"
 
 #include <fmt/ranges.h>
 
