@@ -1,9 +1,8 @@
-"""Key lookups, beside DuckDB's scans, hash join and ART index, and Paimon's LocalTableQuery."""
+"""Key lookups, beside DuckDB's scans, hash join and ART index."""
 
 import random
 import shutil
 import statistics
-import subprocess
 import time
 from collections.abc import Callable
 from functools import partial
@@ -18,49 +17,6 @@ from tools.servers.lake import Lake
 
 # A prime, so multiplying by it shuffles the keys.
 SHUFFLE = 2_654_435_761
-PAIMON = Path(__file__).parents[1] / "paimon"
-DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
-
-
-def start_paimon(bench: Bench, maven: Path, row_count: int) -> Callable[[], float]:
-    """Gives a function that has Paimon probe one batch, and returns the milliseconds."""
-    # The JDK that came with Maven, and not the one that runs ANTLR: Hadoop 3.3 does not start on the newest.
-    environment = {"PATH": f"{maven.parent}:/usr/bin:/bin"}
-    jars = bench.directory / "classpath"
-    goal = [f"{DEPENDENCY_PLUGIN}:build-classpath", f"-Dmdep.outputFile={jars}"]
-    subprocess.run([maven, "-q", "-B", "-f", PAIMON / "pom.xml", *goal], env=environment, check=True)
-    command = ["java", "-cp", jars.read_text(), PAIMON / "PaimonLookup.java", bench.directory, row_count, PROBES]
-    process = bench.enter(
-        subprocess.Popen(
-            list(map(str, command)), env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
-    )
-
-    def probe() -> float:
-        assert process.stdin and process.stdout
-        print(file=process.stdin, flush=True)
-        elapsed, hits = process.stdout.readline().split()
-        assert 0.45 < int(hits) / PROBES < 0.55
-        return float(elapsed) * 1000
-
-    return probe
-
-
-def compare_with_paimon(
-    bench: Bench, database: DuckDBPyConnection, lookup: Callable[[], float], row_count: int
-) -> None:
-    maven = shutil.which("mvn")
-    if not maven:
-        bench.note("Paimon is left out: it needs Maven and a JDK.")
-        return
-    bench.note("Paimon 2.0.0 has one bucket and its default options. Only its calls of lookup() are timed.")
-    paimon = start_paimon(bench, Path(maven), row_count)
-    bench.figure("Paimon's first batch, which builds its lookup files", paimon(), "ms")
-    database.execute("SET threads = 1")
-    results = bench.interleave({"Stoker": lookup, "Paimon": paimon}, rounds=11, warm_up=5)
-    database.execute("RESET threads")
-    rates = {name: [PROBES / ms * 1000 for ms in times] for name, times in results.items()}
-    bench.ratio("One thread", rates, "Stoker", "Paimon", "probes/s", at_least=25)
 
 
 def compare_single_lookups(
@@ -118,10 +74,13 @@ def compare_starts(bench: Bench, path: Path, attach: str) -> None:
             node.rows("FROM lake.orders WHERE order_id = -1")
             return time.perf_counter() - began
 
-    sides = {"files kept": partial(start, True), "files removed": partial(start, False), "stock": start_stock}
+    sides = {"files kept": lambda: start(True), "files removed": lambda: start(False), "stock": start_stock}
     results = bench.interleave(sides, rounds=3)
     bench.figure("From a new process of stock DuckDB to an answer that reads no file", results["stock"], "s")
     bench.ratio("From a new process to its first answer", results, "files kept", "files removed", at_most=0.1)
+    floor = statistics.median(results.pop("stock"))
+    beyond = {side: [elapsed - floor for elapsed in times] for side, times in results.items()}
+    bench.ratio("The same, less the start of stock DuckDB", beyond, "files kept", "files removed")
 
 
 def index(database: DuckDBPyConnection, table: str) -> None:
@@ -160,7 +119,6 @@ def run(bench: Bench) -> None:
     bench.ratio("One batch", results, "hash join", "lookup", "ms", at_least=20)
     bench.ratio("One batch", results, "hash join", "plain join", "ms")
     stock.close()
-    compare_with_paimon(bench, database, lookup, row_count)
     database.close()
     compare_starts(bench, path, attach)
 
