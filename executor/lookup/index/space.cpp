@@ -2,15 +2,18 @@
 
 #include "common/units.hpp"
 #include "executor/storage/file_shelf.hpp"
+#include "executor/storage/helper_threads.hpp"
 
 #include <fmt/format.h>
 
 #include <random>
+#include <thread>
 
 namespace stoker {
 namespace {
 
 constexpr size_t MAX_UNMAPPED_BYTES = 256 << 10;
+constexpr size_t VERIFIED_SLICE_BYTES = 8 << 20;
 
 std::string DescribeLimit(Resource resource, uint64_t limit) {
     return fmt::format("lookup.cache-max-{}-size ({})", resource == Resource::DISK ? "disk" : "memory",
@@ -48,6 +51,19 @@ auto WithinProcessBudget(const Space &space, Step step) {
             }
         }
     }
+}
+
+//! This is most of what a new process does before its first lookup.
+bool IsWhole(const Region &region) {
+    std::atomic<bool> is_whole = true;
+    const auto slices = (region.Size() + VERIFIED_SLICE_BYTES - 1) / VERIFIED_SLICE_BYTES;
+    ForEachInParallel(slices, std::max(1U, std::thread::hardware_concurrency()), [&](size_t slice) {
+        const auto offset = slice * VERIFIED_SLICE_BYTES;
+        if (is_whole && !region.File()->Verify(offset, std::min(VERIFIED_SLICE_BYTES, region.Size() - offset))) {
+            is_whole = false;
+        }
+    });
+    return is_whole;
 }
 
 class ShelfDraft final : public Draft {
@@ -112,7 +128,7 @@ std::optional<Region> Space::Open(const std::string &name) const {
 
 std::optional<Region> Space::OpenVerified(const std::string &name) const {
     auto region = Open(name);
-    return region && region->File()->Verify(0, region->Size()) ? region : std::nullopt;
+    return region && IsWhole(*region) ? region : std::nullopt;
 }
 
 Region Space::InMemory(size_t size_bytes) const {

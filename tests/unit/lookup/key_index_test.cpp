@@ -106,6 +106,20 @@ TEST_CASE("a key index finds what a scan of its files finds, in a handful of run
     }
 }
 
+TEST_CASE("stored keys are refused if any part of them is damaged") {
+    constexpr size_t SIZE_BYTES = (16 << 20) + 100;
+    const auto damaged_at = GENERATE(size_t{0}, size_t{8} << 20, SIZE_BYTES - 1);
+    Budget budget;
+    const testing::TemporaryDirectory directory;
+    FileShelf shelf(directory.Path() / "shelf");
+    const Space space{budget, PLENTY, 0, &shelf, "keys"};
+    const auto written = space.Begin("run", SIZE_BYTES)->Finish();
+    REQUIRE(space.OpenVerified("run"));
+
+    written.As<uint8_t>()[damaged_at] = 1;
+    REQUIRE_FALSE(space.OpenVerified("run"));
+}
+
 TEST_CASE("a space frees what it can before it refuses, and a region gives its share back") {
     Budget budget;
     std::vector<Region> evictable;
