@@ -40,8 +40,11 @@ duckdb::unique_ptr<duckdb::SQLStatement> StatementOf(const MaintenanceCall &call
 }
 
 bool IsLostRace(const std::exception &error) {
-    const auto type = duckdb::ErrorData(error).Type();
-    return type != duckdb::ExceptionType::CATALOG && type != duckdb::ExceptionType::BINDER && IsConflict(error);
+    const duckdb::ErrorData data(error);
+    // DuckLake overlooks the failure of some of its statements, and then only the next one shows that there was one.
+    const bool is_aborted = data.RawMessage().find("Current transaction is aborted") != std::string::npos;
+    return data.Type() != duckdb::ExceptionType::CATALOG && data.Type() != duckdb::ExceptionType::BINDER &&
+           (is_aborted || IsConflict(error));
 }
 
 class Runner {
