@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.servers.postgres import Postgres
 from tools.soak.model.model import LAYOUTS, Model
-from tools.soak.model.run import run
+from tools.soak.model.run import ALL_STEPS, run
 
 
 def main() -> None:
@@ -16,13 +16,17 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=4, help="how often each seed takes each kind of step")
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS)
+    names = sorted({step.__name__ for step in ALL_STEPS})
+    parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="STEP", help="to narrow a failure")
+    parser.add_argument("--without", nargs="+", choices=names, default=[], metavar="STEP")
     arguments = parser.parse_args()
+    steps = [step for step in ALL_STEPS if step.__name__ in set(arguments.only) - set(arguments.without)]
 
     for seed in range(arguments.seed, arguments.seed + arguments.seeds):
         with closing(Postgres()) as postgres:
             for layout in arguments.layouts:
                 with tempfile.TemporaryDirectory() as root, Model(Path(root), layout, seed, postgres) as model:
-                    run(model, arguments.rounds)
+                    run(model, arguments.rounds, steps)
                 counts = f"{model.counts['comparisons']} views compared, {model.counts['refused']} statements refused"
                 print(f"seed {seed}, {layout}: {counts}", flush=True)
 

@@ -65,7 +65,7 @@ class Model:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if error:
-            print(f"-- Layout {self.layout}, seed {self.seed}:", *self.script, sep="\n")
+            print(f"-- Layout {self.layout}, seed {self.seed}:", *self.script, *self.stoker.describe(), sep="\n")
             with contextlib.suppress(AssertionError):
                 self.stoker.kill()
         self.stop()

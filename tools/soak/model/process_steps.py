@@ -7,7 +7,7 @@ from tools.soak.model.model import Model
 from tools.soak.model.queries import LAKE_TABLES
 from tools.soak.model.statements import MAINTENANCE
 from tools.soak.model.table_steps import write, write_to_the_lake
-from tools.soak.model.view_steps import remove
+from tools.soak.model.view_steps import remove, ticking
 from tools.soak.model.views import Replacing, bag, check_equal
 
 SNAPSHOT = "SELECT max(snapshot_id) FROM lake.snapshots()"
@@ -61,6 +61,14 @@ def kill_during_a_statement(model: Model) -> None:
         model.note("it had committed")
         model.plain.rows(sql)
         model.observe()
+
+
+def kill_beside_a_schedule(model: Model) -> None:
+    with ticking(model):
+        model.on_both(model.statements.delete(model.random.choice(LAKE_TABLES)))
+        model.on_both("CHECKPOINT lake")
+        model.check()
+        kill_after_a_write(model)
 
 
 def write_while_stopped(model: Model) -> None:

@@ -54,6 +54,7 @@ ALL_STEPS: list[Step] = [
     view_steps.stop_and_start_views,
     process_steps.restart,
     process_steps.kill_after_a_write,
+    process_steps.kill_beside_a_schedule,
     process_steps.kill_during_a_statement,
     process_steps.write_while_stopped,
     process_steps.maintain_while_stopped,

@@ -15,6 +15,10 @@ from tools.servers.postgres import Postgres
 # What a process without Stoker must set, to flush safely while others commit.
 OUTSIDER_SETTING = "SET ducklake_max_retry_count = 0"
 OUTSIDER_TRIES = 20
+DIAGNOSTICS = [
+    "SELECT view, status, waiting_for, exception FROM system.view_refreshes",
+    "SELECT error FROM system.compute_nodes WHERE is_local",
+]
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,15 @@ class StokerSide(Side):
 
     def rows(self, sql: str) -> Rows:
         return self.node.rows(sql)
+
+    def describe(self) -> Iterator[str]:
+        """What each running process says of itself, for the report of a failure."""
+        for node in filter(None, [self._node, self._worker]):
+            for sql in DIAGNOSTICS:
+                try:
+                    yield from (f"-- {row}" for row in node.rows(sql))
+                except (duckdb.Error, RuntimeError, OSError) as error:
+                    yield f"-- {sql} failed: {error}"
 
     def run_beside(self, sql: str) -> None:
         """Runs one commit in a process without Stoker, while Stoker runs. It tries again if it loses a race."""

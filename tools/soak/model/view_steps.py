@@ -1,5 +1,7 @@
 """Steps that create, change and drop materialized views."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tools.soak.model.model import Model
@@ -85,9 +87,17 @@ def create_change_log(model: Model) -> None:
 
 def create_scheduled_log(model: Model) -> None:
     _add(model, OneSlot(_new_name(model), digest_query(model.random.choice(model.tables)), "EVERY 1000 YEAR APPEND"))
-    if not any(isinstance(view, Ticks) for view in model.views):
-        query = "SELECT floor(epoch(now()))::BIGINT AS second"
-        _add(model, Ticks(_new_name(model, "lake"), query, "EVERY 1 SECOND APPEND"))
+
+
+@contextlib.contextmanager
+def ticking(model: Model) -> Iterator[None]:
+    """Adds a view that appends each second. It does not stay, since on a slow machine it would take all the time."""
+    ticks = Ticks(_new_name(model, "lake"), "SELECT floor(epoch(now()))::BIGINT AS second", "EVERY 1 SECOND APPEND")
+    _add(model, ticks)
+    yield
+    model.check()
+    if ticks in model.views:
+        remove(model, ticks)
 
 
 def drop_view(model: Model) -> None:
