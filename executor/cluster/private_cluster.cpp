@@ -1,3 +1,4 @@
+#include "common/mutex.hpp"
 #include "executor/cluster/cluster_member.hpp"
 
 #include <fmt/format.h>
@@ -5,7 +6,6 @@
 
 #include <array>
 #include <climits>
-#include <mutex>
 #include <random>
 
 namespace stoker {
@@ -24,7 +24,7 @@ public:
     std::optional<std::string> Error() const override { return std::nullopt; }
 
     std::vector<NodeStatus> Nodes(std::stop_token) override {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         std::vector<NodeStatus> nodes;
         nodes.reserve(groups.size());
         for (const auto &group : groups) {
@@ -50,7 +50,7 @@ public:
     void Leave() override {}
 
     void SetDuties(Duties duties) override {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         groups = std::move(duties.all_groups);
     }
 
@@ -58,8 +58,8 @@ private:
     const std::string node = NewNodeId();
     const bool is_worker;
     const std::function<TimePoint()> now;
-    std::mutex mutex;
-    std::set<std::string> groups;
+    Mutex mutex;
+    std::set<std::string> groups STOKER_GUARDED_BY(mutex);
 };
 
 } // namespace

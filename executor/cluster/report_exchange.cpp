@@ -12,7 +12,7 @@ constexpr std::chrono::seconds POLL_OVERLAP{30};
 } // namespace
 
 void ReportExchange::Set(const ReportId &id, std::optional<std::string> body) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     const auto found = own.find(id);
     if (found == own.end() ? !body : found->second == body) {
         return;
@@ -26,14 +26,14 @@ void ReportExchange::Set(const ReportId &id, std::optional<std::string> body) {
 }
 
 void ReportExchange::ResendAll() {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     unsent.insert(own.begin(), own.end());
 }
 
 void ReportExchange::Send(const std::stop_token &stop) {
     ReportChanges batch;
     {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         batch.swap(unsent);
     }
     if (batch.empty()) {
@@ -42,7 +42,7 @@ void ReportExchange::Send(const std::stop_token &stop) {
     try {
         tables.WriteReports(batch, stop);
     } catch (const std::exception &) {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         unsent.merge(batch);
         throw;
     }
@@ -51,7 +51,7 @@ void ReportExchange::Send(const std::stop_token &stop) {
 void ReportExchange::Fetch(const std::string &topic, const std::optional<std::string> &key,
                            const std::stop_token &stop) {
     const auto reports = tables.ReadReports(topic, key ? std::set{*key} : std::set<std::string>(), stop);
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     auto &known = fetched[topic];
     if (key) {
         known.erase(*key);
@@ -65,7 +65,7 @@ void ReportExchange::Fetch(const std::string &topic, const std::optional<std::st
 
 std::vector<NodeReport> ReportExchange::LastFetched(const std::string &topic,
                                                     const std::optional<std::string> &key) const {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     std::vector<NodeReport> reports;
     if (const auto found = fetched.find(topic); found != fetched.end()) {
         const auto &known = found->second;
@@ -78,12 +78,12 @@ std::vector<NodeReport> ReportExchange::LastFetched(const std::string &topic,
 }
 
 void ReportExchange::Listen(const std::string &topic, std::function<void(const NodeReport &)> listener) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     listeners[topic].push_back(std::move(listener));
 }
 
 void ReportExchange::DeliverNews(const std::stop_token &stop) {
-    std::unique_lock lock(mutex);
+    Lock lock(mutex);
     const auto audience = listeners;
     lock.unlock();
     if (audience.empty()) {

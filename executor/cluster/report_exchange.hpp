@@ -1,8 +1,7 @@
 #pragma once
 
+#include "common/mutex.hpp"
 #include "executor/cluster/cluster_tables.hpp"
-
-#include <mutex>
 
 namespace stoker {
 
@@ -28,12 +27,12 @@ public:
 private:
     ClusterTables &tables;
 
-    mutable std::mutex mutex;
-    ReportChanges own;
-    ReportChanges unsent;
+    mutable Mutex mutex;
+    ReportChanges own STOKER_GUARDED_BY(mutex);
+    ReportChanges unsent STOKER_GUARDED_BY(mutex);
     //! By topic, then key.
-    std::map<std::string, std::multimap<std::string, NodeReport>> fetched;
-    std::map<std::string, std::vector<std::function<void(const NodeReport &)>>> listeners;
+    std::map<std::string, std::multimap<std::string, NodeReport>> fetched STOKER_GUARDED_BY(mutex);
+    std::map<std::string, std::vector<std::function<void(const NodeReport &)>>> listeners STOKER_GUARDED_BY(mutex);
 
     TimePoint newest_delivered;
     std::set<std::tuple<ReportId, std::string, TimePoint>> delivered;

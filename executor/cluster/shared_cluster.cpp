@@ -1,5 +1,6 @@
 #include "common/json.hpp"
 #include "common/log.hpp"
+#include "common/mutex.hpp"
 #include "executor/cluster/cluster_member.hpp"
 #include "executor/cluster/report_exchange.hpp"
 #include "executor/host/errors.hpp"
@@ -31,28 +32,28 @@ public:
     bool IsWorker() const override { return is_worker; }
 
     bool HoldsPool(const std::string &pool) const override {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         return held.contains(pool) && Now() < held_until;
     }
 
     bool ServesGroup(const std::string &group) const override {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         return duties.own_groups.contains(group);
     }
 
     std::optional<std::string> Error() const override {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         return write_error ? write_error : read_error;
     }
 
     std::vector<NodeStatus> Nodes(std::stop_token stop) override {
         Attempt(read_error, [&] {
             auto nodes = tables.ReadOtherNodes(stop);
-            const std::scoped_lock lock(mutex);
+            const Lock lock(mutex);
             other_nodes = std::move(nodes);
         });
         const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         auto nodes = other_nodes;
         for (const auto &group : duties.own_groups) {
             nodes.push_back({node, group, is_worker, true, now});
@@ -75,8 +76,8 @@ public:
     void Withdraw(const std::string &topic, const std::string &key) override { exchange.Set({topic, key}, {}); }
 
     void Flush(std::stop_token stop) override {
-        const std::scoped_lock writing(write_mutex);
-        Attempt(write_error, [&] {
+        const Lock writing(write_mutex);
+        Attempt(write_error, [&]() STOKER_REQUIRES(write_mutex) {
             const auto now = Now();
             const auto current = CurrentDuties();
             if (current != announced || now - last_heartbeat >= HEARTBEAT_INTERVAL) {
@@ -110,7 +111,7 @@ public:
     }
 
     void SetDuties(Duties next) override {
-        std::unique_lock lock(mutex);
+        Lock lock(mutex);
         const bool groups_changed = next.own_groups != duties.own_groups;
         duties = std::move(next);
         lock.unlock();
@@ -126,7 +127,7 @@ public:
             last_purge = Now();
             Attempt(write_error, [&] { tables.ForgetTheDead(former_node, stop); });
         }
-        std::unique_lock lock(mutex);
+        Lock lock(mutex);
         const bool lapsed = Now() >= held_until && !held.empty();
         if (lapsed) {
             held.clear();
@@ -139,7 +140,7 @@ public:
     }
 
     void Leave() override {
-        const std::scoped_lock writing(write_mutex);
+        const Lock writing(write_mutex);
         // Waiting on a server that is known to be down would only delay the close.
         if (announced && !Error()) {
             Attempt(write_error, [&] {
@@ -151,7 +152,7 @@ public:
 
 private:
     Duties CurrentDuties() const {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         return duties;
     }
 
@@ -170,11 +171,11 @@ private:
             LogFailure("could not reach the other processes", exception);
             failure = ErrorText(exception);
         }
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         error = std::move(failure);
     }
 
-    void Heartbeat(const Duties &current, SteadyTime now, const std::stop_token &stop) {
+    void Heartbeat(const Duties &current, SteadyTime now, const std::stop_token &stop) STOKER_REQUIRES(write_mutex) {
         tables.Heartbeat(current.own_groups, is_worker, stop);
         if (now - last_heartbeat >= LEASE_LENGTH) {
             exchange.ResendAll();
@@ -206,7 +207,7 @@ private:
         auto leased = tables.Lease(wanted, stop);
         std::erase_if(leased, [&](const std::string &pool) { return !assigned.contains(pool); });
 
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         held_changed = held_changed || leased != held || (Now() >= held_until && !leased.empty());
         held = std::move(leased);
         held_until = asked_at + LEASE_LENGTH - LEASE_MARGIN;
@@ -222,16 +223,16 @@ private:
     std::vector<std::function<void()>> duty_listeners;
     SteadyTime last_purge = Now() - PURGE_INTERVAL;
 
-    std::mutex write_mutex;
-    std::optional<Duties> announced;
-    SteadyTime last_heartbeat;
+    Mutex write_mutex;
+    std::optional<Duties> announced STOKER_GUARDED_BY(write_mutex);
+    SteadyTime last_heartbeat STOKER_GUARDED_BY(write_mutex);
 
-    mutable std::mutex mutex;
-    Duties duties;
-    std::set<std::string> held;
-    SteadyTime held_until;
-    bool held_changed = false;
-    std::vector<NodeStatus> other_nodes;
+    mutable Mutex mutex;
+    Duties duties STOKER_GUARDED_BY(mutex);
+    std::set<std::string> held STOKER_GUARDED_BY(mutex);
+    SteadyTime held_until STOKER_GUARDED_BY(mutex);
+    bool held_changed STOKER_GUARDED_BY(mutex) = false;
+    std::vector<NodeStatus> other_nodes STOKER_GUARDED_BY(mutex);
     //! Kept apart, so that a read which works does not hide a heartbeat which cannot be written.
     std::optional<std::string> write_error;
     std::optional<std::string> read_error;

@@ -2,8 +2,8 @@
 
 #include "common/mutex.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/compat/connection_settings.hpp"
 #include "executor/host/compat/lake_catalogs.hpp"
-#include "executor/host/connection_settings.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/instance_state.hpp"
 #include "executor/host/session.hpp"

@@ -1,5 +1,6 @@
 #include "executor/cache/hooks/cache_plugin.hpp"
 #include "executor/cluster/hooks/node_tables.hpp"
+#include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/lake_commit_guard.hpp"
 #include "executor/host/compat/lake_connections.hpp"
 #include "executor/host/compat/lake_maintenance.hpp"
@@ -21,7 +22,6 @@
 #include "executor/views/hooks/view_plugin.hpp"
 #include "executor/warmup/hooks/warm_up_tables.hpp"
 
-#include <duckdb/catalog/catalog.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
@@ -39,9 +39,7 @@ struct FeedWaker final : duckdb::ClientContextState {
             return;
         }
         // Any lake that was opened counts, because DuckLake's maintenance calls claim to be read-only.
-        const bool used_lake = std::ranges::any_of(transaction.OpenedTransactions(), [](const auto &database) {
-            return database.get().GetCatalog().GetCatalogType() == "ducklake";
-        });
+        const bool used_lake = std::ranges::any_of(transaction.OpenedTransactions(), IsLake);
         if (const auto runtime = used_lake ? FindRuntime(*context.db) : nullptr) {
             runtime->Services().feed.Wake();
         }

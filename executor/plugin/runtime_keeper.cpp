@@ -18,8 +18,8 @@ namespace {
 constexpr const char *USER_CONNECTION = "stoker_user_connection";
 
 struct Registry {
-    std::mutex mutex;
-    std::map<const duckdb::DatabaseInstance *, std::weak_ptr<RuntimeKeeper>> keepers;
+    Mutex mutex;
+    std::map<const duckdb::DatabaseInstance *, std::weak_ptr<RuntimeKeeper>> keepers STOKER_GUARDED_BY(mutex);
 };
 
 //! Never destroyed, since a host may close its database after static destructors have run.
@@ -65,7 +65,7 @@ class RuntimeKeeper::UserConnection final : public duckdb::ClientContextState {
 public:
     UserConnection(std::shared_ptr<RuntimeKeeper> keeper, const duckdb::ClientContext &context)
         : keeper(std::move(keeper)), context(&context) {
-        const std::scoped_lock lock(this->keeper->mutex);
+        const Lock lock(this->keeper->mutex);
         this->keeper->user_connections++;
     }
     ~UserConnection() override { keeper->Release(context); }
@@ -79,7 +79,7 @@ std::shared_ptr<RuntimeKeeper> RuntimeKeeper::Create(duckdb::DatabaseInstance &d
                                                      std::string process_group) {
     auto keeper = std::make_shared<RuntimeKeeper>(database, std::move(options), std::move(process_group));
     auto &registry = AllKeepers();
-    const std::scoped_lock lock(registry.mutex);
+    const Lock lock(registry.mutex);
     std::erase_if(registry.keepers, [](const auto &entry) { return entry.second.expired(); });
     registry.keepers[&database] = keeper;
     return keeper;
@@ -87,7 +87,7 @@ std::shared_ptr<RuntimeKeeper> RuntimeKeeper::Create(duckdb::DatabaseInstance &d
 
 std::shared_ptr<RuntimeKeeper> RuntimeKeeper::Of(duckdb::DatabaseInstance &database) {
     auto &registry = AllKeepers();
-    const std::scoped_lock lock(registry.mutex);
+    const Lock lock(registry.mutex);
     const auto found = registry.keepers.find(&database);
     return found == registry.keepers.end() ? nullptr : found->second.lock();
 }
@@ -98,13 +98,14 @@ RuntimeKeeper::RuntimeKeeper(duckdb::DatabaseInstance &database, RuntimeOptions 
 RuntimeKeeper::~RuntimeKeeper() = default;
 
 void RuntimeKeeper::StopAllAtExit() {
-    std::unique_lock registry_lock(AllKeepers().mutex);
-    const auto keepers = AllKeepers().keepers;
+    auto &registry = AllKeepers();
+    Lock registry_lock(registry.mutex);
+    const auto keepers = registry.keepers;
     registry_lock.unlock();
     for (const auto &entry : keepers) {
         if (const auto keeper = entry.second.lock(); keeper && keeper->process == getpid()) {
             Retired retired;
-            const std::scoped_lock lock(keeper->mutex);
+            const Lock lock(keeper->mutex);
             keeper->is_exiting = true;
             retired = keeper->Retire();
         }
@@ -123,7 +124,7 @@ void RuntimeKeeper::Track(duckdb::ClientContext &context) {
     [[maybe_unused]] static const int registered = (CallBeforePythonExits(StopAllAtExit), std::atexit(StopAllAtExit));
 
     context.registered_state->GetOrCreate<UserConnection>(USER_CONNECTION, shared_from_this(), context);
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     if (!runtime) {
         Start();
     }
@@ -139,7 +140,7 @@ void RuntimeKeeper::Release(const duckdb::ClientContext *session) {
         return;
     }
     Retired retired;
-    std::unique_lock lock(mutex);
+    Lock lock(mutex);
     const bool had_group = session_groups.erase(session) > 0;
     if (--user_connections == 0) {
         retired = Retire();
@@ -182,12 +183,12 @@ RuntimeKeeper::Retired RuntimeKeeper::Retire() {
 }
 
 std::shared_ptr<Runtime> RuntimeKeeper::Current() const {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     return runtime;
 }
 
 void RuntimeKeeper::Watch(std::function<void(Runtime &)> on_start) {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     if (runtime) {
         on_start(*runtime);
     }
@@ -197,7 +198,7 @@ void RuntimeKeeper::Watch(std::function<void(Runtime &)> on_start) {
 void RuntimeKeeper::Reconfigure(const std::function<bool(RuntimeOptions &)> &change) {
     {
         Retired retired;
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         if (!change(options)) {
             return;
         }
@@ -205,7 +206,7 @@ void RuntimeKeeper::Reconfigure(const std::function<bool(RuntimeOptions &)> &cha
         retired = Retire();
     }
     // Only now, so that the old runtime's work never finds the new one.
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     if (!runtime) {
         Start();
     }
@@ -213,7 +214,7 @@ void RuntimeKeeper::Reconfigure(const std::function<bool(RuntimeOptions &)> &cha
 
 void RuntimeKeeper::ServeHttp(const std::optional<HttpAddress> &address) {
     std::unique_ptr<HttpServer> replaced;
-    std::unique_lock lock(mutex);
+    Lock lock(mutex);
     if (address == http_address && http_server) {
         return;
     }
@@ -238,13 +239,13 @@ void RuntimeKeeper::ServeHttp(const std::optional<HttpAddress> &address) {
 }
 
 std::string RuntimeKeeper::HttpError() const {
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     return http_error;
 }
 
 void RuntimeKeeper::NoteGroup(const duckdb::ClientContext *session, const std::string &group) {
     {
-        const std::scoped_lock lock(mutex);
+        const Lock lock(mutex);
         (session ? session_groups[session] : process_group) = group;
     }
     PublishGroups();
@@ -264,8 +265,8 @@ std::vector<std::string> RuntimeKeeper::SessionGroups() const {
 }
 
 void RuntimeKeeper::PublishGroups() {
-    const std::scoped_lock in_order(publishing_mutex);
-    std::unique_lock lock(mutex);
+    const Lock in_order(publishing_mutex);
+    Lock lock(mutex);
     const auto current = runtime;
     auto groups = SessionGroups();
     lock.unlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/mutex.hpp"
 #include "executor/plugin/http/http_server.hpp"
 #include "executor/runtime/runtime_options.hpp"
 
@@ -7,7 +8,6 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 
 namespace duckdb {
 class ClientContext;
@@ -57,27 +57,26 @@ private:
     static void StopAllAtExit();
     void Release(const duckdb::ClientContext *session);
     void PublishGroups();
-    // These four need the mutex.
-    void Start();
-    void StartHttp();
-    Retired Retire();
-    [[nodiscard]] std::vector<std::string> SessionGroups() const;
+    void Start() STOKER_REQUIRES(mutex);
+    void StartHttp() STOKER_REQUIRES(mutex);
+    Retired Retire() STOKER_REQUIRES(mutex);
+    [[nodiscard]] std::vector<std::string> SessionGroups() const STOKER_REQUIRES(mutex);
 
     duckdb::DatabaseInstance &database;
     const pid_t process;
 
-    std::mutex publishing_mutex;
-    mutable std::mutex mutex;
-    RuntimeOptions options;
-    std::shared_ptr<Runtime> runtime;
-    std::optional<HttpAddress> http_address;
-    std::unique_ptr<HttpServer> http_server;
-    std::string http_error;
-    size_t user_connections = 0;
-    bool is_exiting = false;
-    std::string process_group;
-    std::map<const duckdb::ClientContext *, std::string> session_groups;
-    std::vector<std::function<void(Runtime &)>> watchers;
+    Mutex publishing_mutex;
+    mutable Mutex mutex;
+    RuntimeOptions options STOKER_GUARDED_BY(mutex);
+    std::shared_ptr<Runtime> runtime STOKER_GUARDED_BY(mutex);
+    std::optional<HttpAddress> http_address STOKER_GUARDED_BY(mutex);
+    std::unique_ptr<HttpServer> http_server STOKER_GUARDED_BY(mutex);
+    std::string http_error STOKER_GUARDED_BY(mutex);
+    size_t user_connections STOKER_GUARDED_BY(mutex) = 0;
+    bool is_exiting STOKER_GUARDED_BY(mutex) = false;
+    std::string process_group STOKER_GUARDED_BY(mutex);
+    std::map<const duckdb::ClientContext *, std::string> session_groups STOKER_GUARDED_BY(mutex);
+    std::vector<std::function<void(Runtime &)>> watchers STOKER_GUARDED_BY(mutex);
 };
 
 } // namespace stoker

@@ -1,11 +1,9 @@
 #include "executor/host/compat/lake_connections.hpp"
 
+#include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/quack_statements.hpp"
 
-#include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/client_context_state.hpp>
-#include <duckdb/main/client_data.hpp>
-#include <duckdb/main/settings.hpp>
 #include <duckdb/planner/extension_callback.hpp>
 
 namespace stoker {
@@ -14,19 +12,13 @@ namespace {
 
 using DatabasePointer = duckdb::shared_ptr<duckdb::DatabaseInstance>;
 
-//! DuckLake sets both of these before its first query. A user would need a query to set either.
-bool IsSetUpByDuckLake(duckdb::ClientContext &context) {
-    return context.config.user_settings.IsSet(duckdb::CatalogErrorMaxSchemasSetting::SettingIndex) &&
-           !duckdb::ClientData::Get(context).catalog_search_path->GetSetPaths().empty();
-}
-
 //! Between its transactions, DuckLake's connection only points to the database. The session that it serves owns it.
 class LakeConnection final : public duckdb::ClientContextState {
 public:
     explicit LakeConnection(ConnectionHook on_found) : on_found(on_found) {}
 
     void QueryBegin(duckdb::ClientContext &context) override {
-        if (std::exchange(is_first_query, false) && IsSetUpByDuckLake(context)) {
+        if (std::exchange(is_first_query, false) && !MetadataDatabaseOf(context).empty()) {
             is_lakes = true;
             OrderQuackStatements(context);
             on_found(context);

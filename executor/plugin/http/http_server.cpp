@@ -1,5 +1,6 @@
 #include "executor/plugin/http/http_server.hpp"
 
+#include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
@@ -184,8 +185,9 @@ HttpServer::HttpServer(const HttpAddress &address, Runtime &runtime) : parts(std
     parts->listener = std::thread([&server = *parts->server] {
         try {
             server.listen_after_bind();
-        } catch (const std::exception &) {
+        } catch (const std::exception &error) {
             // The process is out of threads or memory. Losing the endpoints is better than ending the host.
+            LogFailure("the HTTP server has stopped", error);
             server.decommission();
         }
     });

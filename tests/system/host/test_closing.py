@@ -43,16 +43,25 @@ def test_python_exits_while_a_refresh_calls_a_python_function(ending, output):
     assert (host.returncode, host.stdout, host.stderr) == (0, output, "")
 
 
-@pytest.mark.parametrize("method", ["GET", "PUT"])
-def test_a_stalled_request_is_not_tried_again_after_close(connect, make_lake, s3, method):
-    connection = connect(":memory:", make_lake().attach_sql(), "SET GLOBAL http_timeout = 3")
-    connection.execute("CREATE TABLE lake.t AS FROM range(100) r(i)")
-    connection.execute(
-        "CREATE MATERIALIZED VIEW lake.v REFRESH MANUAL EMPTY AS SELECT sum(i)::BIGINT AS total FROM lake.t"
+@pytest.mark.parametrize(
+    ("method", "work"),
+    [
+        ("GET", "SYSTEM REFRESH VIEW lake.v"),
+        ("PUT", "SYSTEM REFRESH VIEW lake.v"),
+        ("GET", "CREATE COMPUTE GROUP g; WARM UP COMPUTE GROUP g WITH TABLE lake.t"),
+        ("GET", "CREATE LOOKUP INDEX ON lake.t (i) WITH ('lookup.cache' = 'FULL')"),
+    ],
+    ids=["a refresh reads", "a refresh writes", "a job", "an index"],
+)
+def test_a_stalled_request_is_not_tried_again_after_close(connect, make_lake, s3, method, work):
+    connection = connect(
+        ":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t AS FROM range(100) r(i)"
     )
+    connection.execute("CREATE MATERIALIZED VIEW lake.v REFRESH MANUAL EMPTY AS FROM lake.t; SYSTEM WAIT VIEW lake.v")
+    connection.execute("SET GLOBAL http_timeout = 2")
     s3.reset()
     with s3.stall(method=method):
-        connection.execute("SYSTEM REFRESH VIEW lake.v")
+        connection.execute(work)
         wait_until(lambda: s3.requests(method))
         connection.close()
         assert len(s3.requests(method)) == 1

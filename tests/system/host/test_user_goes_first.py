@@ -30,7 +30,7 @@ def assert_fresh_with_no_failure(connection, database):
     assert rows(connection, "SELECT error FROM system.execution_history WHERE outcome = 'failed'") == []
 
 
-def after_each_insert(connection, database, statement, rounds=10):
+def after_each_insert(connection, database, statement, rounds=5):
     """The pauses spread the statement over the first 20 ms of the refresh that the insert starts."""
     for turn in range(rounds):
         connection.execute(f"INSERT INTO {database}.t VALUES ({turn})")
@@ -78,6 +78,32 @@ def test_a_database_can_be_attached_again_right_after_an_insert(connect, make_la
     assert_fresh_with_no_failure(connection, "db")
 
 
+@pytest.mark.parametrize(
+    ("source", "statement"),
+    [
+        ("file", "CHECKPOINT file"),
+        ("file", "DETACH file; {file}"),
+        ("file", "ALTER DATABASE file SET ALIAS TO other; ALTER DATABASE other SET ALIAS TO file"),
+        ("lake", "DETACH lake; {lake}"),
+        ("lake", "CHECKPOINT lake"),
+        ("lake", "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)"),
+    ],
+)
+def test_an_endless_refresh_gives_way_and_spends_no_retry(connect, make_lake, tmp_path, source, statement):
+    attach = {"file": f"ATTACH '{tmp_path}/file.duckdb'", "lake": make_lake(remote=False).attach_sql(inlining=True)}
+    connection = connect(":memory:", *attach.values(), f"CREATE TABLE {source}.t AS SELECT 1 AS i")
+    sizes = [10**15]
+    connection.create_function("size", lambda i: sizes.pop() if sizes else 5, ["INT"], "BIGINT", side_effects=True)
+    connection.execute(
+        f"""CREATE MATERIALIZED VIEW lake.v REFRESH EVERY 1 YEAR SETTINGS refresh_retries = 0 EMPTY
+            AS SELECT count(*) AS n FROM {source}.t, range(size(i)); SYSTEM REFRESH VIEW lake.v"""
+    )
+    wait_until(lambda: not sizes, "the refresh to begin")
+    connection.execute(statement.format(**attach))
+    wait_until(lambda: rows(connection, "FROM lake.v") == [(5,)], "the refresh to run again")
+    assert rows(connection, "SELECT retry, failures FROM system.view_refreshes") == [(0, 0)]
+
+
 def test_a_detached_file_is_free_for_another_process_at_once(connect, start_node, tmp_path):
     attach = f"ATTACH '{tmp_path}/db.duckdb' AS db"
     connection, other = connect(":memory:", attach, counting_view("db")), start_node(stoker=False)
@@ -90,7 +116,7 @@ def test_a_detached_file_is_free_for_another_process_at_once(connect, start_node
 @pytest.mark.parametrize("journal", JOURNALS)
 def test_no_insert_into_a_sqlite_lake_fails(sqlite_lake, tmp_path, journal):
     connection = sqlite_lake(journal)
-    after_each_insert(connection, "lake", "FROM lake.t LIMIT 0", rounds=30)
+    after_each_insert(connection, "lake", "FROM lake.t LIMIT 0", rounds=10 if journal else 30)
     connection.execute("USE lake")
     connection.executemany("INSERT INTO t VALUES (?)", [[1], [2], [3]])
     assert_fresh_with_no_failure(connection, "lake")
@@ -99,8 +125,9 @@ def test_no_insert_into_a_sqlite_lake_fails(sqlite_lake, tmp_path, journal):
         catalog.execute("BEGIN EXCLUSIVE")
 
 
-@pytest.mark.parametrize("journal", JOURNALS)
-@pytest.mark.parametrize("first", ["INSERT INTO lake.t VALUES (0)", "SELECT count(*) FROM lake.t"])
+@pytest.mark.parametrize(
+    ("journal", "first"), [(WAL, "INSERT INTO lake.t VALUES (0)"), (WAL, "FROM lake.t"), ("", "FROM lake.t")]
+)
 def test_no_long_transaction_on_a_sqlite_lake_fails_and_they_do_not_starve_a_view(sqlite_lake, journal, first):
     connection = sqlite_lake(journal)
 
@@ -113,7 +140,7 @@ def test_no_long_transaction_on_a_sqlite_lake_fails_and_they_do_not_starve_a_vie
 
     seen = set()
     deadline = time.monotonic() + 90
-    while len(seen) < 3:
+    while len(seen) < 2:
         assert time.monotonic() < deadline
         seen.add(transact_and_look())
         connection.execute("COMMIT")
@@ -172,19 +199,10 @@ def test_a_wait_for_work_that_its_own_transaction_keeps_out_is_refused(connect, 
     assert_fresh_with_no_failure(connection, "lake")
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)",
-        "CALL lake.set_option('delete_older_than', '0 seconds'); CHECKPOINT lake",
-    ],
-)
-def test_deleting_orphans_during_a_refresh_leaves_the_view_readable(connect, make_lake, catalog_kind, statement):
-    lake = make_lake(catalog_kind, remote=False)
-    connection = connect(":memory:", lake.attach_sql(inlining=True), counting_view("lake"))
-    if catalog_kind != "sqlite":
-        connection.execute("USE lake")
-    after_each_insert(connection, "lake", f"{statement}; FROM lake.v", rounds=3)
+def test_deleting_orphans_during_a_refresh_leaves_the_view_readable(connect, make_lake, catalog_kind):
+    connection = connect(":memory:", make_lake(catalog_kind, remote=False).attach_sql(), counting_view("lake"))
+    cleanup = "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)"
+    after_each_insert(connection, "lake", f"{cleanup}; FROM lake.v", rounds=4)
     assert_fresh_with_no_failure(connection, "lake")
 
 

@@ -13,6 +13,8 @@ class ClientContext;
 namespace stoker {
 
 //! The settings that say how to reach a remote store, where one session has its own value. They include credentials.
+//! SET cannot copy them: `lock_configuration` refuses it, and it would put keys in the query log. No query tells a
+//! session's own value from the global one either. So this reads and writes the session's settings directly.
 class ConnectionSettings {
 public:
     //! Call it on the session's own thread.

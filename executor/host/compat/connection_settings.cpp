@@ -1,4 +1,4 @@
-#include "executor/host/connection_settings.hpp"
+#include "executor/host/compat/connection_settings.hpp"
 
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/config.hpp>
