@@ -195,6 +195,7 @@ std::vector<Reference> ReferencesOf(const LookupIndexDefinition &index) {
 
 std::vector<Reference> ReferencesOf(const JobDefinition &job) {
     std::vector<Reference> references;
+    references.reserve(job.lakes.size() + job.tables.size());
     for (const auto &lake : job.lakes) {
         references.emplace_back(lake.id, FoldCase(lake.alias));
     }
@@ -212,7 +213,8 @@ bool LakeReferences::Update(const CatalogSnapshot &before, const CatalogSnapshot
         for (const auto &reference : definition ? ReferencesOf(**definition) : std::vector<Reference>()) {
             const auto entry = counts.try_emplace(reference, 0).first;
             has_changed |= entry->second == 0 || entry->second + step == 0;
-            if ((entry->second += step) == 0) {
+            entry->second += step;
+            if (entry->second == 0) {
                 counts.erase(entry);
             }
         }

@@ -53,7 +53,12 @@ query = f"FROM read_csv('{pipe}', columns = {{'n': 'INTEGER'}}, auto_detect = fa
 with ThreadPoolExecutor() as threads:
     creating = threads.submit(rows, connection.cursor(), f"CREATE MATERIALIZED VIEW lake.v AS {query}")
     with open(pipe, "w") as source:
-        uncache_schema()
+        # An expiry would make the refresh give way. A lack of memory empties the cache too.
+        try:
+            connection.execute("SET memory_limit = '64MB'; SELECT list(range) FROM range(100000000)")
+            sys.exit("the query should have run out of memory")
+        except duckdb.OutOfMemoryException:
+            connection.execute("SET memory_limit = '1GB'")
         source.write("7")
     creating.result()
 assert rows(connection, "FROM lake.v") == [(7,)]

@@ -90,7 +90,8 @@ def test_statements_on_a_copy_change_only_the_copy(lakes, order):
     connection = lakes.open(lakes.attach(order[0]), "FROM system.lakes", lakes.attach(order[1]))
     assert len(set(lake_ids(connection).values())) == 2
 
-    connection.execute("DROP MATERIALIZED VIEW IF EXISTS dev.v; INSERT INTO dev.t VALUES (-1), (-2)")
+    connection.execute("DROP MATERIALIZED VIEW dev.v; INSERT INTO dev.t VALUES (-1), (-2)")
+    assert rows(connection, "SELECT database FROM system.lake_tables WHERE table_name = 'v'") == [("prod",)]
     connection.execute("CREATE MATERIALIZED VIEW mv REFRESH ON COMMIT TO dev.report AS SELECT count(*) AS n FROM dev.t")
     connection.execute("SYSTEM WAIT VIEW mv")
     assert (rows(connection, "FROM dev.report"), rows(connection, "FROM prod.report")) == ([(22,)], [])

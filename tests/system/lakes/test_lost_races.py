@@ -37,6 +37,10 @@ SCRIPTS = {
         "UPDATE t SET s = 'many' WHERE i BETWEEN 200 AND 299",
         "MERGE INTO t USING range(0, 5000, 50) r(i) ON t.i = r.i WHEN MATCHED THEN UPDATE SET k = 9 "
         "WHEN NOT MATCHED THEN INSERT VALUES (r.i, 8, 'merged', NULL)",
+        "MERGE INTO t USING range(400, 440) r(i) ON t.i = r.i WHEN MATCHED THEN DELETE",
+        "COPY t (i) FROM '{file}'",
+        "PREPARE thin AS DELETE FROM t WHERE i BETWEEN $1 AND $1 + 30; EXECUTE thin(500)",
+        "EXECUTE thin(600)",
         "CALL ducklake_add_data_files('lake', 't', '{file}', allow_missing => true)",
         f"{LOAD}; DELETE FROM t WHERE i > 3020",
         "TRUNCATE t",
@@ -61,6 +65,8 @@ SCRIPTS = {
         "ALTER TABLE t ALTER k TYPE BIGINT",
         "ALTER TABLE t ALTER i SET NOT NULL",
         "ALTER TABLE t ALTER label SET DEFAULT 'none'",
+        "ALTER TABLE t ALTER i DROP NOT NULL; ALTER TABLE t ALTER label DROP DEFAULT",
+        "ALTER TABLE t DROP COLUMN nested.a",
         "ALTER TABLE t DROP COLUMN extra; INSERT INTO t (i) VALUES (-5)",
         FLUSH,
         "COMMENT ON TABLE t IS 'rows'; COMMENT ON COLUMN t.i IS 'key'",
@@ -83,6 +89,7 @@ SCRIPTS = {
         "ALTER VIEW plain RENAME TO simple",
         "CREATE OR REPLACE MACRO twice(x) AS x + x; CREATE MACRO numbers() AS TABLE FROM range(3)",
         "DROP MACRO twice; DROP VIEW simple; DROP TABLE w; DROP SCHEMA spare",
+        "DROP SCHEMA s CASCADE",
     ],
 }
 
@@ -245,3 +252,17 @@ def test_ducklake_alone_still_brings_deleted_rows_back(make_lake, connect):
     with connection.cursor() as rival:
         left, committed = race((connection, rival.execute("USE lake")), FLUSH, "INSERT INTO other VALUES (1)")
     assert committed and len(keys(connection)) > len(left)
+
+
+def test_without_stoker_a_flush_that_may_not_retry_fails_cleanly(make_lake, connect):
+    """The manual's advice for a process that has not loaded Stoker."""
+    attach = make_lake(remote=False).attach_sql(inlining=True)
+    connection = connect(":memory:", attach, SETUP, "SET ducklake_max_retry_count = 0", stoker=False)
+    before = keys(connection)
+    connection.execute(f"BEGIN; {FLUSH}")
+    with connection.cursor() as rival:
+        rival.execute("INSERT INTO lake.other VALUES (1)")
+    with pytest.raises(duckdb.Error, match="retry count"):
+        connection.execute("COMMIT")
+    assert keys(connection) == before
+    assert keys(connection.execute(FLUSH)) == before

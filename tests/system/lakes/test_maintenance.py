@@ -24,12 +24,14 @@ def test_a_checkpoint_beside_views_brings_no_deleted_row_back(make_lake, connect
     assert value(connection, "FROM v0") == 897
 
 
-def test_a_flush_in_a_transaction_commits_after_views_have_refreshed(make_lake, connect):
-    connection = connect(":memory:", make_lake(remote=False).attach_sql(inlining=True), TABLE, VIEWS)
+def test_a_flush_in_a_transaction_commits_after_another_process_has_refreshed_a_view(make_lake, connect):
+    attach = make_lake("postgres", remote=False).attach_sql(inlining=True)
+    connection = connect(":memory:", attach, TABLE, VIEWS.partition(";")[0], "SYSTEM WAIT VIEW v0; SYSTEM STOP VIEW v0")
     connection.execute("DELETE FROM t WHERE i = 1; INSERT INTO t VALUES (-1); BEGIN")
     assert rows(connection, "CALL ducklake_flush_inlined_data('lake')") == [("main", "t", 1)]
-    with connection.cursor() as other:
-        other.execute("REFRESH MATERIALIZED VIEW lake.v0 FORCE")
+    # This database's own refreshes wait for the transaction, so only another's can race with it.
+    other = connect(":memory:", attach, "REFRESH MATERIALIZED VIEW lake.v0 FORCE")
+    assert value(other, "FROM lake.v0") == 900
     connection.execute("COMMIT")
     assert value(connection, "SELECT count(i) FROM t") == 900
 
