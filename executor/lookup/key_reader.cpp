@@ -26,6 +26,10 @@ std::shared_ptr<const FileKeys> KeyReader::Read(DataFile &file) {
             Add(chunk, keys);
         });
     }
+    if (shape.picks_rows && !shape.sequence && keys.row_count > 0 && !file.listed.IsInlined() &&
+        reader.CarriesRowIds()) {
+        carried.push_back(&keys);
+    }
     if (const auto draft = std::move(row_ids)) {
         draft->Resize(keys.row_count * sizeof(int64_t));
         keys.row_ids = space.Unmapped(draft->Finish());

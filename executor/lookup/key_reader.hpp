@@ -19,8 +19,10 @@ public:
     std::shared_ptr<const FileKeys> Read(DataFile &file);
     [[nodiscard]] KeyIndex::Runs Finish() { return std::move(writer).Finish(); }
 
-    //! Those among the files so far. It looks for them only where row ids alone pick the row of a key.
+    //! Those among the files so far. It looks for both kinds only where row ids alone pick the row of a key.
     std::deque<RenumberedFile> renumbered;
+    //! Those whose rows have brought their ids along from other files.
+    std::vector<const FileKeys *> carried;
 
 private:
     //! The key's columns, then the row id if the shape needs it.

@@ -297,8 +297,11 @@ LookupIndex::Version LookupIndex::BuildOnNewest(duckdb::ClientContext &context, 
         const auto *name = is_usable ? lake->names.Find(definition.table.schema, definition.table.name) : nullptr;
         return {name ? lake : nullptr, name ? name->id : -1};
     };
-    auto version = BuildVersion({context, reader, moment, shape, base.get(), read_feed, *rows, space});
-    const Lock lock(mutex);
+    Lock lock(mutex);
+    const auto holds_through = base && quiet.first <= base->moment.snapshot ? quiet.second : 0;
+    lock.unlock();
+    auto version = BuildVersion({context, reader, moment, shape, base.get(), read_feed, *rows, space, holds_through});
+    lock.lock();
     if (Supersedes(*version, newest)) {
         newest = version;
     }
@@ -360,6 +363,9 @@ void LookupIndex::NoteChange(SnapshotId snapshot) {
 
 void LookupIndex::NoteQuiet(SnapshotId touched, SnapshotId through) {
     const Lock lock(mutex);
+    if (newest && touched <= newest->moment.snapshot) {
+        quiet = {touched, through};
+    }
     if (published && touched <= published->moment.snapshot) {
         std::erase_if(changes, [&](const Change &change) { return change.snapshot <= through; });
     }
@@ -374,6 +380,7 @@ void LookupIndex::Clear() {
     const Lock lock(mutex);
     freed = {std::move(newest), std::move(published)};
     changes.clear();
+    quiet = {};
 }
 
 void LookupIndex::Sweep() {

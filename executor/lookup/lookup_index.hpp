@@ -115,6 +115,8 @@ private:
     mutable Mutex mutex;
     Version newest STOKER_GUARDED_BY(mutex);
     Version published STOKER_GUARDED_BY(mutex);
+    //! No commit after the first of these, up to the second, has touched the table.
+    std::pair<SnapshotId, SnapshotId> quiet STOKER_GUARDED_BY(mutex);
     //! Those after the published version, oldest first.
     std::deque<Change> changes STOKER_GUARDED_BY(mutex);
 };

@@ -2,6 +2,7 @@
 
 #include "executor/lookup/index/key_manifest.hpp"
 #include "executor/lookup/key_reader.hpp"
+#include "executor/source/table_history.hpp"
 
 namespace stoker {
 namespace {
@@ -61,7 +62,7 @@ public:
                 }
             }
             std::ranges::move(key_reader.Finish(), std::back_inserter(known.runs));
-            version->order = std::make_shared<const RowOrder>(NextOrder(live_files, key_reader.renumbered));
+            version->order = std::make_shared<const RowOrder>(NextOrder(live_files, key_reader));
         }
         version->keys = MergeIfRoom(KeyIndex(std::move(live_files), known.runs), space, reader.check_stop);
         return version;
@@ -169,13 +170,13 @@ private:
         }
     }
 
-    RowOrder NextOrder(const std::vector<LiveFile> &live_files, const std::deque<RenumberedFile> &renumbered) const {
+    RowOrder NextOrder(const std::vector<LiveFile> &live_files, const KeyReader &read) const {
         if (!shape->picks_rows || shape->sequence) {
             return {};
         }
         const std::array earlier{&stored_order, base ? base->order.get() : &stored_order};
-        const auto [lake, table_id] =
-            read_feed(!renumbered.empty() || std::ranges::any_of(earlier, &RowOrder::HasDoubts));
+        const auto [lake, table_id] = read_feed(!read.renumbered.empty() || !read.carried.empty() ||
+                                                std::ranges::any_of(earlier, &RowOrder::HasDoubts));
         RowOrder order{.table_id = table_id};
         for (const auto *inherited : earlier) {
             if (inherited->table_id == table_id || !lake) {
@@ -187,8 +188,19 @@ private:
             const auto *commit = lake ? lake->commits.Find(snapshot) : nullptr;
             return commit ? std::optional(std::ranges::count(commit->updated_tables, table_id) != 0) : std::nullopt;
         };
-        const bool is_sorted = !renumbered.empty() && HasBeenSorted(context, reader.table, table_id);
-        if (order.Advance(live_files, renumbered, may_have_updated, is_sorted)) {
+        const TableHistory history(context, reader.table, order.table_id, moment.snapshot);
+        const auto examined_at = std::exchange(order.examined_at, moment.snapshot);
+        if (!read.carried.empty() && history.MayHideMerge(std::max(examined_at, base ? base_holds_through : 0))) {
+            const bool is_sorted = history.HasBeenSorted();
+            if (is_sorted || (HasUnusedIds(live_files) && history.HasBeenUpdated().value_or(true))) {
+                for (const auto *file : read.carried) {
+                    order.DoubtLineage(*file, is_sorted);
+                }
+                order.doubted_at = moment.snapshot;
+            }
+        }
+        if (order.Advance(live_files, read.renumbered, may_have_updated,
+                          !read.renumbered.empty() && history.HasBeenSorted())) {
             order.doubted_at = moment.snapshot;
         }
         return order;

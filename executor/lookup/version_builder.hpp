@@ -17,6 +17,8 @@ struct VersionParts {
     RowCache &rows;
     //! For the keys.
     const Space &space;
+    //! No commit after the base, up to this one, has touched the table.
+    SnapshotId base_holds_through = 0;
 };
 
 //! Reads the version that the reader's transaction sees. It costs what differs from the base, or from the keys that

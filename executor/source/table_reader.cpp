@@ -1,7 +1,5 @@
 #include "executor/source/table_reader.hpp"
 
-#include "executor/host/compat/lake_files.hpp"
-
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_function.hpp>
 #include <duckdb/execution/execution_context.hpp>
@@ -52,7 +50,7 @@ TableReader::TableReader(ClientContext &context, duckdb::TableCatalogEntry &tabl
       }),
       context(context), function(BindScan(context, table, snapshot, bind_data)), lake_files(BindData().file_list),
       lake_reader(std::move(BindData().multi_file_reader)) {
-    BindData().multi_file_reader = MakeAllRowsReader(*lake_reader, *lake_files, is_renumbered);
+    BindData().multi_file_reader = MakeAllRowsReader(*lake_reader, *lake_files, hidden);
 }
 
 duckdb::MultiFileBindData &TableReader::BindData() {

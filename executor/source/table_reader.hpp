@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/host/compat/lake_files.hpp"
 #include "executor/source/table_scan.hpp"
 
 #include <duckdb/common/multi_file/multi_file_reader.hpp>
@@ -50,7 +51,9 @@ public:
     void Scan(const ListedFile &file, Columns columns, const Consume &consume, std::optional<RowRange> range = {});
 
     //! Whether the file of the running or last Scan dates its rows but keeps no ids for them, as a merge leaves it.
-    [[nodiscard]] bool IsRenumbered() const { return is_renumbered; }
+    [[nodiscard]] bool IsRenumbered() const { return hidden.has_commits && !hidden.has_row_ids; }
+    //! Whether that file carries ids over from other files, as after an update or a rewrite.
+    [[nodiscard]] bool CarriesRowIds() const { return hidden.has_row_ids; }
 
     duckdb::TableCatalogEntry &table;
     //! Throws once the query is interrupted.
@@ -62,7 +65,7 @@ private:
     duckdb::TableFunction function;
     duckdb::shared_ptr<duckdb::MultiFileList> lake_files;
     duckdb::unique_ptr<duckdb::MultiFileReader> lake_reader;
-    bool is_renumbered = false;
+    HiddenColumns hidden;
 };
 
 } // namespace stoker

@@ -63,13 +63,6 @@ std::optional<TimePoint> CommitTimeIfRestorable(duckdb::ClientContext &context, 
     return TimePoint(Duration(time.GetValueUnsafe<int64_t>()));
 }
 
-bool HasBeenSorted(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, TableId table_id) {
-    const LakeTransaction lake(context, table.catalog.GetAttached());
-    const auto orders = lake.Select(fmt::format("SELECT sort_id FROM {} WHERE table_id = {}",
-                                                lake.Metadata().Table("ducklake_sort_info"), table_id));
-    return orders->RowCount() > 0;
-}
-
 bool IsPinned(duckdb::TableCatalogEntry &table) {
     return IsPinnedLake(table.catalog.GetAttached());
 }

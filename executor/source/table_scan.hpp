@@ -41,9 +41,6 @@ SnapshotId TransactionSnapshot(duckdb::ClientContext &context, duckdb::TableCata
 std::optional<TimePoint> CommitTimeIfRestorable(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
                                                 SnapshotId snapshot);
 
-//! Whether compaction may have put the table's rows in another order than that in which they were written.
-bool HasBeenSorted(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, TableId table_id);
-
 //! Whether the table's database is attached at a past snapshot.
 bool IsPinned(duckdb::TableCatalogEntry &table);
 

@@ -17,6 +17,8 @@ constexpr std::pair<std::string_view, bool TableChange::*> KINDS[] = {
     {"merge_adjacent", &TableChange::compacted},
     {"rewrite_delete", &TableChange::compacted},
     {"compacted_table", &TableChange::compacted},
+    {"merge_adjacent", &TableChange::merged},
+    {"compacted_table", &TableChange::merged},
     {"inline_flush", &TableChange::flushed},
     {"flushed_inlined", &TableChange::flushed},
     {"dropped_table", &TableChange::dropped},

@@ -16,11 +16,17 @@ struct TableChange {
     bool inlined_delete = false;
     bool altered = false;
     bool compacted = false;
+    //! The kind of compaction that can renumber rows.
+    bool merged = false;
     bool flushed = false;
     bool dropped = false;
 
     [[nodiscard]] bool IsLoad() const {
         return inserted_files || inlined_insert || inlined_delete || (deleted_files && !flushed);
+    }
+    //! As by an UPDATE or a MERGE.
+    [[nodiscard]] bool GainsAndLosesRows() const {
+        return (inserted_files || inlined_insert) && (deleted_files || inlined_delete);
     }
     [[nodiscard]] bool MayEndFiles() const { return deleted_files || compacted || flushed; }
 };

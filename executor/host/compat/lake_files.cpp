@@ -14,8 +14,8 @@ using duckdb::Value;
 
 class AllRowsReader final : public MultiFileReader {
 public:
-    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files, bool &is_renumbered)
-        : lake_reader(lake_reader), lake_files(lake_files), is_renumbered(is_renumbered) {}
+    AllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files, HiddenColumns &hidden)
+        : lake_reader(lake_reader), lake_files(lake_files), hidden(hidden) {}
 
     using MultiFileReader::CreateMapping;
     using MultiFileReader::CreateReader;
@@ -40,7 +40,7 @@ public:
                        duckdb::IntegerValue::Get(column.identifier) == id;
             });
         };
-        is_renumbered = has_field(LAST_UPDATED_SEQUENCE_NUMBER_ID) && !has_field(ROW_ID_FIELD_ID);
+        hidden = {has_field(LAST_UPDATED_SEQUENCE_NUMBER_ID), has_field(ROW_ID_FIELD_ID)};
         return lake_reader.CreateMapping(context, reader_data, columns, column_ids, filters, lake_files, bind_data,
                                          virtual_columns);
     }
@@ -48,7 +48,7 @@ public:
 private:
     MultiFileReader &lake_reader;
     duckdb::MultiFileList &lake_files;
-    bool &is_renumbered;
+    HiddenColumns &hidden;
 };
 
 //! Stands in for a data file, so that DuckLake hands over its deletes without the file being opened.
@@ -76,8 +76,8 @@ Value LakeFileOption(const duckdb::OpenFileInfo &file, const std::string &name) 
 }
 
 duckdb::unique_ptr<MultiFileReader> MakeAllRowsReader(MultiFileReader &lake_reader, duckdb::MultiFileList &lake_files,
-                                                      bool &is_renumbered) {
-    return duckdb::make_uniq<AllRowsReader>(lake_reader, lake_files, is_renumbered);
+                                                      HiddenColumns &hidden) {
+    return duckdb::make_uniq<AllRowsReader>(lake_reader, lake_files, hidden);
 }
 
 duckdb::unique_ptr<duckdb::DeleteFilter> DeletesOfLakeFile(ClientContext &context,

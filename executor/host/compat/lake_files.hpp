@@ -9,11 +9,16 @@ namespace stoker {
 //! What DuckLake has noted on a file of its list, such as `file_size`, or NULL.
 duckdb::Value LakeFileOption(const duckdb::OpenFileInfo &file, const std::string &name);
 
+//! Which of DuckLake's own columns a data file stores.
+struct HiddenColumns {
+    bool has_commits = false;
+    bool has_row_ids = false;
+};
+
 //! Opens files and maps their columns as DuckLake does, but applies no deletes and needs no place in its list.
-//! At each file it sets `is_renumbered` to whether the file dates its rows but keeps no ids for them.
-//! The arguments must outlive it.
+//! It sets `hidden` at each file. The arguments must outlive it.
 duckdb::unique_ptr<duckdb::MultiFileReader> MakeAllRowsReader(duckdb::MultiFileReader &lake_reader,
-                                                              duckdb::MultiFileList &lake_files, bool &is_renumbered);
+                                                              duckdb::MultiFileList &lake_files, HiddenColumns &hidden);
 
 //! The deletes of the file at `place` in DuckLake's list, or null if it has none. The data file is not opened.
 duckdb::unique_ptr<duckdb::DeleteFilter> DeletesOfLakeFile(duckdb::ClientContext &context,

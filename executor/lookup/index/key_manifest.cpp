@@ -8,7 +8,7 @@
 namespace stoker {
 
 BOOST_DESCRIBE_STRUCT(IdRanges, (), (ends))
-BOOST_DESCRIBE_STRUCT(RowOrder, (), (table_id, doubted_at, seen, moved, shuffled))
+BOOST_DESCRIBE_STRUCT(RowOrder, (), (table_id, doubted_at, examined_at, seen, moved, shuffled))
 BOOST_DESCRIBE_STRUCT(KeyManifest::File, (), (name, row_count, first_row_id, row_ids_name))
 BOOST_DESCRIBE_STRUCT(KeyManifest::Run, (), (name, files))
 BOOST_DESCRIBE_STRUCT(KeyManifest, (), (key, files, runs, order))

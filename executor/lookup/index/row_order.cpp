@@ -3,9 +3,7 @@
 #include <algorithm>
 
 namespace stoker {
-namespace {
 
-//! An update or a delete leaves an id unused, so a table with no such id has had neither.
 bool HasUnusedIds(const std::vector<LiveFile> &files) {
     int64_t live_rows = 0;
     int64_t last_id = -1;
@@ -17,8 +15,6 @@ bool HasUnusedIds(const std::vector<LiveFile> &files) {
     }
     return live_rows <= last_id;
 }
-
-} // namespace
 
 void IdRanges::Add(int64_t begin, int64_t end) {
     auto range = ends.upper_bound(begin);
@@ -69,6 +65,26 @@ void RowOrder::Inherit(const RowOrder &earlier) {
         }
     }
     doubted_at = std::max(doubted_at, earlier.doubted_at);
+    examined_at = std::max(examined_at, earlier.examined_at);
+}
+
+void RowOrder::DoubtLineage(const FileKeys &file, bool is_sorted) {
+    int64_t begin = INT64_MAX;
+    int64_t end = 0;
+    for (uint32_t row = 0; row < file.row_count; row++) {
+        begin = std::min(begin, file.RowId(row));
+        end = std::max(end, file.RowId(row) + 1);
+    }
+    // Only sorting can give a row an id that another was seen to have.
+    for (auto range = seen.ends.begin(); !is_sorted && range != seen.ends.end() && range->first < end; ++range) {
+        if (begin < range->first) {
+            moved.Add(begin, range->first);
+        }
+        begin = std::max(begin, range->second);
+    }
+    if (begin < end) {
+        moved.Add(begin, end);
+    }
 }
 
 bool RowOrder::Advance(const std::vector<LiveFile> &files, const std::deque<RenumberedFile> &renumbered,

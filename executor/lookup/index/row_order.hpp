@@ -40,6 +40,9 @@ private:
     bool is_shuffled = false;
 };
 
+//! An update or a delete leaves an id unused, so a table with no such id has had neither.
+bool HasUnusedIds(const std::vector<LiveFile> &files);
+
 //! Where a greater row id no longer means a newer row.
 //!
 //! A merge of files numbers the rows by their position. That changes nothing for rows that were only inserted. But an
@@ -54,6 +57,8 @@ struct RowOrder {
     [[nodiscard]] bool IsSure(int64_t greater, int64_t lesser) const;
 
     void Inherit(const RowOrder &earlier);
+    //! For a file whose ids may come from a merge that was never seen. Call it before Advance.
+    void DoubtLineage(const FileKeys &file, bool is_sorted);
     //! Moves on to the table that has these live files, of which `renumbered` are new. True if it has new doubts.
     //! In a table that `is_sorted`, the rows of one commit may have changed places without a sign.
     bool Advance(const std::vector<LiveFile> &files, const std::deque<RenumberedFile> &renumbered,
@@ -63,6 +68,8 @@ struct RowOrder {
     int64_t table_id = -1;
     //! The snapshot at which the last doubt arose.
     int64_t doubted_at = 0;
+    //! Every merge up to this snapshot has been accounted for.
+    int64_t examined_at = 0;
     //! Ids that rows were seen to have. An updated row never moves to one of these.
     IdRanges seen;
     //! These rows may once have had any lesser id.

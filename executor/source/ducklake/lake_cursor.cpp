@@ -56,8 +56,7 @@ private:
                 if (change.IsLoad()) {
                     summary.loaded_tables.push_back(id);
                 }
-                if ((change.inserted_files || change.inlined_insert) &&
-                    (change.deleted_files || change.inlined_delete)) {
+                if (change.GainsAndLosesRows()) {
                     summary.updated_tables.push_back(id);
                 }
             }

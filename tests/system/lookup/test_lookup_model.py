@@ -105,6 +105,8 @@ class Model:
     def expire(self):
         self.run("CALL ducklake_expire_snapshots('lake', older_than => now())")
         self.run("CALL ducklake_cleanup_old_files('lake', cleanup_all => true)")
+        # An index that then loses its files cannot rule out a merge.
+        self.may_have_lost_order = not self.has_sequence
 
     def add_column(self):
         name, kind = self.new_name(), self.random.choice(list(VALUES))

@@ -1,5 +1,7 @@
 """Compaction never changes which row of a key FOR SYSTEM_TIME sees."""
 
+import shutil
+
 import duckdb
 import pytest
 
@@ -71,3 +73,36 @@ def test_compaction_of_plain_upserts_keeps_the_order(open_lake):
     database.execute("INSERT INTO lake.dim VALUES (1, 'inlined', 3, 0); CHECKPOINT lake")
     assert sorted(rows(database, SEEN)) == [("inlined",), ("new",)]
     assert status(database, "data_files") == 1
+
+
+def compact_twice(connect, lake, *more):
+    """Unseen by Stoker. The rewrite erases the signs of the merge."""
+    erase = ["DELETE FROM lake.dim WHERE k > 8", "CALL ducklake_rewrite_data_files('lake', delete_threshold => 0)"]
+    connect(":memory:", lake.attach_sql(), "CHECKPOINT lake", *erase, *more, stoker=False).close()
+
+
+@pytest.mark.parametrize("loss", ["none", "lookup files", "snapshots"])
+@pytest.mark.parametrize("history", ["sorted", "updated"])
+def test_a_join_fails_after_a_merge_that_the_index_never_saw(connect, make_lake, tmp_path, history, loss):
+    lake = make_lake(remote=False)
+    arguments = tmp_path / "test.duckdb", lake.attach_sql()
+    connect(*arguments, CREATE, *HISTORIES[history], WAIT).close()
+    expire = "CALL ducklake_expire_snapshots('lake', older_than => now())"
+    compact_twice(connect, lake, *[expire] * (loss == "snapshots"))
+    if loss == "lookup files":
+        shutil.rmtree(tmp_path / "test.duckdb.stoker")
+    database = connect(*arguments)
+    assert rows(database, BY_ROW_ID) == [("old",)]
+    assert_refused(database)
+    database.execute("INSERT INTO lake.dim SELECT range, 'newer', 3, 0 FROM range(20)")
+    assert rows(database, SEEN) == [("newer",)]
+
+
+def test_unseen_compaction_of_inserts_and_deletes_keeps_the_order(connect, make_lake, catalog_kind, tmp_path):
+    lake = make_lake(catalog_kind, remote=False)
+    arguments = tmp_path / "test.duckdb", lake.attach_sql()
+    connect(*arguments, "ALTER EXECUTION POOL lookup SET MAX_CONCURRENCY = 0", CREATE, *UPSERTS).close()
+    compact_twice(connect, lake)
+    database = connect(*arguments)
+    assert rows(database, SEEN) == [("new",)]
+    assert status(database, "hits") == 9
