@@ -32,7 +32,7 @@ deps: $(DUCKDB_STAMP) ## Fetch the tools and DuckDB
 
 test: everything ## Run every test
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
-	pytest
+	pytest -n $(JOBS) --dist worksteal
 
 golden-update: everything ## Rewrite the expected output in sql-tests/
 	$(BUILD)/stoker_golden --update $$(find sql-tests -name '*.sql' | sort)

@@ -32,6 +32,7 @@ dependencies:
   - mypy
   - pytest
   - pytest-timeout
+  - pytest-xdist
   - numpy # DuckDB needs it to register a Python function
   - fsspec
   - pytz # DuckDB needs it to hand a TIMESTAMPTZ to Python
