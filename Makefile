@@ -45,8 +45,9 @@ sanitize: $(DUCKDB_STAMP) ## Run the tests that are free of DuckDB under the san
 		$$tree/stoker_unit_tests; \
 	done
 
-demo: all ## Warm a TPC-H lake on a slow object store
+demo: all ## Warm a TPC-H lake on a slow object store, and have a large view follow a small load
 	python -m tools.demo.warm_lake
+	python -m tools.demo.follow_load
 
 lint: $(BUILD)/build.ninja ## Run clang-format, clang-tidy, ruff and mypy
 	cmake --build $(BUILD) -j $(JOBS) --target stoker_lint_inputs

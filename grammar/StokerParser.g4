@@ -24,11 +24,12 @@ viewStatement: createView | alterView | dropView | refreshView | controlView | s
 
 createView: CREATE orReplace? MATERIALIZED VIEW ifNotExists? qualifiedName viewColumns? viewClause* AS query;
 
-// Columns cannot follow ENGINE or ORDER BY, where they would read as arguments.
+// Columns cannot follow ENGINE, ORDER BY or PARTITION BY, where they would read as arguments.
 viewClause
     : (REFRESH | refreshPart | TO target = qualifiedName) viewColumns?
     | ENGINE EQUALS? engine = name bracketed?
     | orderBy
+    | partitionBy
     | POPULATE
     | EMPTY
     | COMMENT STRING
@@ -40,12 +41,14 @@ viewColumns: LEFT_PAREN viewColumn (COMMA viewColumn)* COMMA? RIGHT_PAREN;
 viewColumn: name columnType?;
 
 orderBy: ORDER BY sortKey (COMMA sortKey)*;
+partitionBy: PARTITION BY sortKey (COMMA sortKey)*;
 sortKey: operand (infix operand)* (ASC | DESC)? (NULLS (FIRST | LAST))?;
 operand: (MINUS | SYMBOL)* (name | NUMBER | STRING | bracketed) bracketed*;
 infix: DOT | EQUALS | MINUS | SYMBOL | COLLATE;
 
 refreshPart
-    : schedule
+    : method = (AUTO | INCREMENTAL | FULL)
+    | schedule
     | ON COMMIT
     | MANUAL
     | RANDOMIZE FOR span

@@ -77,15 +77,20 @@ struct Printer {
     static std::string Text(const OnCommit &) { return "ON COMMIT"; }
     static std::string Text(const Manual &) { return "MANUAL"; }
 
+    static std::string Text(const Method &method) {
+        return std::array{"AUTO", "INCREMENTAL", "FULL"}.at(static_cast<size_t>(method.kind));
+    }
+
     static std::string Text(const PoolClause &pool) {
         return Text(pool.name) + (pool.slots ? " SLOTS " + pool.slots->text : "") +
                (pool.priority ? " PRIORITY " + pool.priority->text : "");
     }
 
     static std::string Text(const RefreshClause &refresh) {
-        return "REFRESH" + Clause(" ", refresh.trigger) + Clause(" RANDOMIZE FOR ", refresh.randomize_for) +
-               Clause(" DEPENDS ON ", refresh.depends_on) + Clause(" WITH EXECUTION POOL ", refresh.pool) +
-               Clause(" SETTINGS ", refresh.settings) + If(refresh.append.has_value(), " APPEND");
+        return "REFRESH" + Clause(" ", refresh.method) + Clause(" ", refresh.trigger) +
+               Clause(" RANDOMIZE FOR ", refresh.randomize_for) + Clause(" DEPENDS ON ", refresh.depends_on) +
+               Clause(" WITH EXECUTION POOL ", refresh.pool) + Clause(" SETTINGS ", refresh.settings) +
+               If(refresh.append.has_value(), " APPEND");
     }
 
     static std::string Text(const ViewColumn &column) { return Text(column.name) + Clause(" ", column.type); }
@@ -93,9 +98,9 @@ struct Printer {
     static std::string Text(const CreateView &view) {
         return Create(view.mode, "MATERIALIZED VIEW") + Text(view.name) + Clause(" (", view.columns, ")") +
                Clause(" ", view.refresh) + Clause(" TO ", view.target) + Clause(" ENGINE = ", view.engine) +
-               Clause(" ORDER BY (", view.order_by, ")") + If(view.populate.has_value(), " POPULATE") +
-               If(view.empty.has_value(), " EMPTY") + (view.comment ? " COMMENT " + QuoteString(*view.comment) : "") +
-               " AS " + Text(view.query);
+               Clause(" PARTITION BY (", view.partition_by, ")") + Clause(" ORDER BY (", view.order_by, ")") +
+               If(view.populate.has_value(), " POPULATE") + If(view.empty.has_value(), " EMPTY") +
+               (view.comment ? " COMMENT " + QuoteString(*view.comment) : "") + " AS " + Text(view.query);
     }
 
     static std::string Alter(const QualifiedName &view) { return "ALTER MATERIALIZED VIEW " + Text(view); }

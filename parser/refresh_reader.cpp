@@ -19,6 +19,11 @@ ast::PoolClause ReadPool(const Reader &reader, Grammar::RefreshPartContext *node
     return pool;
 }
 
+ast::Method ReadMethod(const Reader &reader, Grammar::RefreshPartContext *node) {
+    using enum ast::Method::Kind;
+    return {node->FULL() ? FULL : node->INCREMENTAL() ? INCREMENTAL : AUTO, reader.SpanOf(node)};
+}
+
 } // namespace
 
 ast::Trigger ReadSchedule(const Reader &reader, Grammar::ScheduleContext *node) {
@@ -35,7 +40,12 @@ ast::RefreshClause ReadRefresh(const Reader &reader, SourceSpan keyword,
     SeenClauses seen;
     for (auto *part : parts) {
         seen.Add(reader.TokenOf(part->start));
-        if (part->schedule() || part->COMMIT() || part->MANUAL()) {
+        if (part->method) {
+            if (refresh.method) {
+                throw SqlError(reader.SpanOf(part), "a view has one method: AUTO, INCREMENTAL or FULL. Keep one");
+            }
+            refresh.method = ReadMethod(reader, part);
+        } else if (part->schedule() || part->COMMIT() || part->MANUAL()) {
             if (refresh.trigger) {
                 throw SqlError(reader.SpanOf(part),
                                "a view has one trigger: EVERY, AFTER, ON COMMIT or MANUAL. Keep one");

@@ -61,19 +61,18 @@ Grammar::BracketedContext *FindTuple(const Reader &reader, Grammar::SortKeyConte
     return is_tuple && brackets && brackets->LEFT_PAREN() ? brackets : nullptr;
 }
 
-std::vector<ast::SqlText> ReadOrderBy(const Reader &reader, Grammar::OrderByContext *node) {
-    const auto keys = node->sortKey();
-    std::vector<ast::SqlText> order_by;
+std::vector<ast::SqlText> ReadKeys(const Reader &reader, const std::vector<Grammar::SortKeyContext *> &keys) {
+    std::vector<ast::SqlText> texts;
     if (auto *tuple = keys.size() == 1 ? FindTuple(reader, keys.front()) : nullptr) {
         for (auto *item : tuple->item()) {
-            order_by.push_back(reader.ReadSql(item));
+            texts.push_back(reader.ReadSql(item));
         }
     } else {
         for (auto *key : keys) {
-            order_by.push_back(reader.ReadSql(key));
+            texts.push_back(reader.ReadSql(key));
         }
     }
-    return order_by;
+    return texts;
 }
 
 void ReadClause(const Reader &reader, Grammar::ViewClauseContext *clause, ast::CreateView &view) {
@@ -82,7 +81,9 @@ void ReadClause(const Reader &reader, Grammar::ViewClauseContext *clause, ast::C
     } else if (clause->engine) {
         view.engine = reader.ReadName(clause->engine);
     } else if (clause->orderBy()) {
-        view.order_by = ReadOrderBy(reader, clause->orderBy());
+        view.order_by = ReadKeys(reader, clause->orderBy()->sortKey());
+    } else if (clause->partitionBy()) {
+        view.partition_by = ReadKeys(reader, clause->partitionBy()->sortKey());
     } else if (clause->COMMENT()) {
         view.comment = reader.ReadValue(clause->STRING()).text;
     } else if (clause->POPULATE() || clause->EMPTY()) {

@@ -23,6 +23,14 @@ struct BoundQuery {
     std::string unskippable_reason;
 };
 
+//! How a view's query would be refreshed incrementally.
+struct MaintenanceRules {
+    //! What stands in the way, as in "it calls random()". Empty if nothing does.
+    std::string obstacle;
+    //! One for each operator, indented under its reader.
+    std::vector<std::string> lines;
+};
+
 class QueryBinder {
 public:
     virtual ~QueryBinder() = default;
@@ -30,6 +38,8 @@ public:
     //! Binds as a refresh would, and checks that the view's storage can hold the result. It runs nothing.
     //! A SqlError's position, if it has one, is within `view.query.text`.
     virtual BoundQuery Bind(const ViewDefinition &view) = 0;
+    //! For a view that binds.
+    virtual MaintenanceRules RulesOf(const ViewDefinition &view) = 0;
 };
 
 } // namespace stoker

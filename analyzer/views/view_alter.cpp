@@ -1,4 +1,5 @@
 #include "analyzer/plan.hpp"
+#include "analyzer/views/view_method.hpp"
 #include "analyzer/views/view_rules.hpp"
 #include "catalog/views/view_graph.hpp"
 
@@ -17,7 +18,10 @@ void AnalyzeAlterRefresh(const ast::AlterViewRefresh &alter, const AnalysisConte
         BindSources(view, nullptr, TriggerSpan(alter.refresh), context);
     }
     RequireNoCycle(view, alter.name.span, context);
+    const auto rules =
+        alter.refresh.method ? CheckMethod(view, alter.refresh.method->span, context) : std::vector<std::string>();
     AddAlter(std::move(view), existing, context, plan);
+    AddNotes(rules, plan);
 }
 
 void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &context, Plan &plan) {
@@ -27,8 +31,10 @@ void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &
     const auto bound = BindSources(view, &alter.query, alter.query.span, context);
     RequirePlainColumnList(view, bound, alter.query.span);
     RequireNoCycle(view, alter.name.span, context);
+    const auto rules = CheckMethod(view, alter.query.span, context);
     AddAlter(std::move(view), existing, context, plan);
     plan.Add(Note{DescribeSources(bound, existing.append)});
+    AddNotes(rules, plan);
 }
 
 void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &context, Plan &plan) {

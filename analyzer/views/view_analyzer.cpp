@@ -1,6 +1,7 @@
 #include "analyzer/views/view_analyzer.hpp"
 
 #include "analyzer/plan.hpp"
+#include "analyzer/views/view_method.hpp"
 #include "analyzer/views/view_rules.hpp"
 #include "analyzer/views/view_takeover.hpp"
 #include "catalog/views/view_graph.hpp"
@@ -19,6 +20,9 @@ void AnalyzeRefresh(const ast::RefreshView &refresh, const AnalysisContext &cont
     }
     const auto &view = RequireReadyView(refresh.name, context);
     plan.Add(ViewStep(RequestRefresh{PresentName(view.table, context), refresh.force, true}));
+    if (context.explain && !refresh.force) {
+        AddNotes(DescribeMethod(UnderPresentAliases(view, context), context), plan);
+    }
 }
 
 void SetSwitch(const Views &views, ViewSwitch position, const std::string &action, Plan &plan) {

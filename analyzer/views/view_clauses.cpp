@@ -1,5 +1,6 @@
 #include "analyzer/views/view_clauses.hpp"
 
+#include "analyzer/views/view_method.hpp"
 #include "analyzer/views/view_rules.hpp"
 #include "catalog/catalog_snapshot.hpp"
 #include "catalog/pools/pool_definition.hpp"
@@ -100,6 +101,7 @@ ViewDefinition DefineView(const ast::CreateView &create, const TableRef &table, 
     for (const auto &key : create.order_by) {
         view.query.order_by.push_back(key.text);
     }
+    ApplyPartitioning(view, create.partition_by);
     return view;
 }
 

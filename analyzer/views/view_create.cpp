@@ -2,6 +2,7 @@
 #include "analyzer/views/column_fit.hpp"
 #include "analyzer/views/query_text.hpp"
 #include "analyzer/views/view_clauses.hpp"
+#include "analyzer/views/view_method.hpp"
 #include "analyzer/views/view_rules.hpp"
 #include "analyzer/views/view_takeover.hpp"
 #include "catalog/pools/pool_definition.hpp"
@@ -19,7 +20,7 @@ namespace {
 bool HoldsSameRows(const ViewDefinition &left, const ViewDefinition &right) {
     const auto parts = [](const ViewDefinition &view) {
         return std::tie(view.query.search_path, view.query.time_zone, view.query.settings, view.sources, view.target,
-                        view.append);
+                        view.append, view.partition_by);
     };
     return NormalizedQuery(left) == NormalizedQuery(right) && parts(left) == parts(right);
 }
@@ -106,6 +107,12 @@ private:
     [[nodiscard]] bool KeepsAppendedRows() const {
         if (!view.append || !HasRows() || (earlier && (!earlier->append || earlier->Storage() != view.Storage()))) {
             return false;
+        }
+        if (earlier && earlier->partition_by != view.partition_by) {
+            throw SqlError(
+                create.name.span,
+                "{0} keeps its appended rows, and so its PARTITION BY. Use ALTER TABLE {0} SET PARTITIONED BY",
+                view.table.Display());
         }
         if (const auto table = view.target ? std::nullopt : FindTable(view.table);
             table && table->columns != bound.columns) {
@@ -195,7 +202,10 @@ void AnalyzeCreateView(const ast::CreateView &create, const AnalysisContext &con
                                   : SourceSpan(create.populate.value_or(create.name.span));
     auto bound = BindSources(view, &create.query, trigger_span, context);
     RequireNoCycle(view, create.name.span, context);
+    const auto rules = CheckMethod(
+        view, create.refresh && create.refresh->method ? create.refresh->method->span : create.query.span, context);
     Creation(create, std::move(view), std::move(bound), context, plan).Analyze();
+    AddNotes(rules, plan);
 }
 
 } // namespace stoker

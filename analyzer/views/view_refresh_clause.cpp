@@ -69,6 +69,13 @@ void ApplySettings(RetryPolicy &retry, const std::vector<ast::Option> &settings)
 
 void ApplyRefreshClause(ViewDefinition &view, const ast::RefreshClause &clause, const AnalysisContext &context) {
     ApplyTrigger(view, clause);
+    if (clause.method) {
+        using enum ast::Method::Kind;
+        const auto kind = clause.method->kind;
+        view.method = kind == FULL          ? ViewMethod::FULL
+                      : kind == INCREMENTAL ? ViewMethod::INCREMENTAL
+                                            : ViewMethod::AUTO;
+    }
     if (!clause.depends_on.empty()) {
         ApplyParents(view, clause.depends_on, context);
     }

@@ -37,7 +37,10 @@ std::string RefreshSql(const ViewDefinition &view) {
         parents.push_back(parent.Display());
     }
     const bool names_pool = view.pool != DEFAULT_POOL || view.slots != 1 || view.priority != 0;
-    Words parts = {TriggerSql(view),
+    Words parts = {view.method == ViewMethod::AUTO   ? ""
+                   : view.method == ViewMethod::FULL ? "FULL"
+                                                     : "INCREMENTAL",
+                   TriggerSql(view),
                    parents.empty() ? "" : "DEPENDS ON " + Joined(parents, ", "),
                    names_pool ? "WITH EXECUTION POOL " + QuoteNameIfNeeded(view.pool) : "",
                    view.slots == 1 ? "" : fmt::format("SLOTS {}", view.slots),
@@ -105,6 +108,7 @@ std::string CreateViewSql(const ViewDefinition &stored, const AnalysisContext &c
                    ColumnsSql(view.query.columns),
                    RefreshSql(view),
                    view.target ? "TO " + view.target->Display() : "",
+                   view.partition_by.empty() ? "" : "PARTITION BY " + Joined(view.partition_by, ", "),
                    view.query.order_by.empty() ? "" : "ORDER BY " + Joined(view.query.order_by, ", "),
                    view.comment ? "COMMENT " + QuoteString(*view.comment) : "",
                    view.start_empty || cannot_fill ? "EMPTY" : "",

@@ -11,6 +11,7 @@ namespace stoker {
 
 BOOST_DESCRIBE_ENUM(ViewPhase, CREATING, READY, RENAMING, DROPPING)
 BOOST_DESCRIBE_ENUM(ViewSwitch, STARTED, PAUSED, STOPPED)
+BOOST_DESCRIBE_ENUM(ViewMethod, AUTO, INCREMENTAL, FULL)
 BOOST_DESCRIBE_STRUCT(ViewColumn, (), (name, type))
 
 Duration RetryPolicy::BackoffAfter(int64_t failures) const {
@@ -40,6 +41,13 @@ std::string Describe(const ViewDefinition &view) {
         text += ", to " + view.target->Display();
     }
     return text;
+}
+
+std::string DeclaredObstacle(const ViewDefinition &view) {
+    if (view.append) {
+        return "APPEND adds its query's whole result";
+    }
+    return view.method == ViewMethod::FULL ? "it is declared FULL" : "";
 }
 
 ViewDefinition Ready(ViewDefinition view) {
@@ -75,6 +83,9 @@ void MapJson(JsonFields &fields, ViewDefinition &view) {
     fields("settings", view.query.settings);
     fields("sources", view.sources);
     fields("comment", view.comment);
+    fields("partition_by", view.partition_by);
+    fields("method", view.method);
+    fields("endpoint_digest", view.endpoint_digest);
     fields("schedule", view.schedule);
     fields("on_commit", view.on_commit);
     fields("depends_on", view.depends_on);

@@ -60,6 +60,9 @@ enum class ViewPhase { CREATING, READY, RENAMING, DROPPING };
 //! PAUSED lets a running refresh finish, and STOPPED cancels it.
 enum class ViewSwitch { STARTED, PAUSED, STOPPED };
 
+//! How a view asks to be refreshed. AUTO chooses at each refresh.
+enum class ViewMethod { AUTO, INCREMENTAL, FULL };
+
 struct ViewDefinition {
     static constexpr std::string_view KIND = "view";
 
@@ -86,6 +89,10 @@ struct ViewDefinition {
     //! The tables and plain views that the query read when it was given.
     std::vector<TableRef> sources;
     std::optional<std::string> comment;
+    //! As SQL. They are given to the table as the view is created.
+    std::vector<std::string> partition_by;
+    //! Of the s3_endpoint that the creating session had set for itself, so that its work never asks another host.
+    std::optional<uint64_t> endpoint_digest;
 
     //! At most one of these three is set.
     std::optional<Schedule> schedule;
@@ -93,6 +100,7 @@ struct ViewDefinition {
     bool is_manual = false;
     std::vector<TableRef> depends_on;
     bool append = false;
+    ViewMethod method = ViewMethod::AUTO;
     bool start_empty = false;
     RetryPolicy retry;
 
@@ -116,6 +124,8 @@ struct ViewDefinition {
 //! `EVERY 1 HOUR`, `ON COMMIT`, `MANUAL`, or nothing.
 std::string TriggerSql(const ViewDefinition &view);
 std::string Describe(const ViewDefinition &view);
+//! Why its clauses rule out an incremental refresh, whatever its query is. Empty if they do not.
+std::string DeclaredObstacle(const ViewDefinition &view);
 
 //! The view as it is when its change has ended.
 ViewDefinition Ready(ViewDefinition view);

@@ -229,7 +229,8 @@ TaskRecord Dispatcher::Record(const Entry &entry, TaskOutcome outcome, std::stri
                       .queued_at = entry.queued_at,
                       .started_at = entry.started_at,
                       .finished_at = clock.Now(),
-                      .error = outcome == TaskOutcome::FAILED ? std::move(error) : ""};
+                      .error = outcome == TaskOutcome::FAILED ? std::move(error) : "",
+                      .method = outcome == TaskOutcome::SUCCESS && entry.task.method ? entry.task.method() : ""};
     if (&pool != &housekeeping) {
         pool.ended.at(static_cast<size_t>(outcome))++;
         history.Add(pool.key, record);

@@ -32,6 +32,8 @@ struct TaskRecord {
     TimePoint finished_at;
     //! Set when it failed, which includes running past its pool's timeout.
     std::string error;
+    //! How a task that succeeded did its work, if it says.
+    std::string method;
 };
 
 struct Task {
@@ -51,6 +53,8 @@ struct Task {
     //! Optional and quick. Runs once for every ending, before the slots are given away, and may call the scheduler.
     //! It never runs inside Submit() or Cancel(), so their callers may hold a lock that it takes.
     std::function<void(const TaskRecord &)> on_end;
+    //! Optional. Gives TaskRecord::method once `body` has succeeded. It runs under the scheduler's lock.
+    std::function<std::string()> method;
 };
 
 } // namespace stoker

@@ -75,7 +75,8 @@ ViewAnswer RefreshUnscheduled(const ViewServices &services, const ViewDefinition
                                                  .kind = "refresh",
                                                  .target = view.table.Display(),
                                                  .body = refresh,
-                                                 .on_end = [ended](const TaskRecord &end) { ended->set_value(end); }});
+                                                 .on_end = [ended](const TaskRecord &end) { ended->set_value(end); },
+                                                 .method = [result] { return result->state.method; }});
     if (!task) {
         return {"Stoker is closing"};
     }

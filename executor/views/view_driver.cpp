@@ -145,7 +145,8 @@ void ViewDriver::Apply(const effect::QueueTask &queue) {
         task->handle = services.scheduler.Submit(
             {view.pool, KindOf(view.phase), view.table.Display(), view.slots, view.priority, queue.inherits_place,
              [this, task](const std::stop_token &stop) { return Run(*task, stop); },
-             [this, task](const TaskRecord &record) { End(*task, record); }});
+             [this, task](const TaskRecord &record) { End(*task, record); },
+             [task] { return task->result ? task->result->state.method : ""; }});
         return;
     }
     // Housekeeping has no callback for its end, so it is never cancelled in the queue.

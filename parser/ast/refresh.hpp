@@ -35,8 +35,17 @@ struct PoolClause {
     bool operator==(const PoolClause &) const = default;
 };
 
+struct Method {
+    enum class Kind { AUTO, INCREMENTAL, FULL };
+
+    Kind kind = Kind::AUTO;
+    Position span;
+    bool operator==(const Method &) const = default;
+};
+
 //! A part that was not typed is absent or empty.
 struct RefreshClause {
+    std::optional<Method> method;
     std::optional<Trigger> trigger;
     std::optional<TimeSpan> randomize_for;
     std::vector<QualifiedName> depends_on;

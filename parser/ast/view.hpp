@@ -22,6 +22,8 @@ struct CreateView {
     std::optional<Name> engine;
     //! One sort key each, with its direction. `(a, b)` and `tuple(a, b)` give two, and `tuple()` none.
     std::vector<SqlText> order_by;
+    //! One key each, in the same way.
+    std::vector<SqlText> partition_by;
     //! At most one of these two is present.
     std::optional<Position> populate;
     std::optional<Position> empty;

@@ -5,13 +5,13 @@ CREATE VIEW totals AS SELECT k, count(*) AS n, sum(v) AS total FROM big GROUP BY
 -- Groups come out of an array in the order of their keys, and out of a hash table in none.
 CREATE MACRO came_from_array(name) AS TABLE
     SELECT bool_and(k > before) AS is_dense FROM (SELECT k, lag(k) OVER () AS before FROM query_table(name));
-CREATE MATERIALIZED VIEW dense AS FROM totals;
+CREATE MATERIALIZED VIEW dense REFRESH FULL AS FROM totals;
 FROM came_from_array('dense');
 SELECT (SELECT count(*) FROM dense) AS groups, count(*) AS equal FROM (FROM dense INTERSECT FROM totals);
 -- The user's own queries are left alone.
 FROM came_from_array('totals');
 -- So is a grouping whose states may have to spill.
-CREATE MATERIALIZED VIEW lists AS SELECT k, list(v) FROM big GROUP BY k;
+CREATE MATERIALIZED VIEW lists REFRESH FULL AS SELECT k, list(v) FROM big GROUP BY k;
 FROM came_from_array('lists');
 -- The arrays must fit in their share of the memory.
 SET memory_limit = '100 MB';

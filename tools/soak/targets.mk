@@ -12,3 +12,4 @@ soak: all ## Check MODELS seeds against plain DuckDB, race random statements for
 	STOKER_RANDOM_ROUNDS=$(ROUNDS) pytest -q tests/system/test_random_statements.py
 	python -m tools.soak.guest --rounds $(GUEST_ROUNDS) --seed $(SEED)
 	python -m tools.soak --kills $(KILLS) --minutes $(MINUTES) --seed $(SEED)
+	python -m tools.soak.incremental --first-seed $(SEED) --seeds $(ROUNDS)

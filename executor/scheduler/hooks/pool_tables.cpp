@@ -65,7 +65,8 @@ SystemTable<OnNode<TaskRecord>> HistoryTable() {
                         {"queued_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.queued_at; }},
                         {"started_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.started_at; }},
                         {"finished_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.finished_at; }},
-                        {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.error); }}}};
+                        {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.error); }},
+                        {"method", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.method); }}}};
 }
 
 } // namespace

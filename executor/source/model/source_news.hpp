@@ -32,6 +32,8 @@ struct TableNews {
     //! It has just got this name, and so may hide a table of that name further along a search path.
     bool is_newly_named = false;
     bool is_by_refresh = false;
+    //! Rows have been added, and no other row has changed.
+    bool is_append = false;
 };
 
 //! What has happened to the sources since they were last asked.

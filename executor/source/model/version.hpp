@@ -36,6 +36,11 @@ struct Version {
     std::optional<uint64_t> layout;
     //! A hash of all its rows. It costs a scan, so it is taken only where a doubt could not be borne.
     std::optional<uint64_t> content;
+
+    //! For a table without history: the serial numbers of its last write that had been noted, and of the last that was
+    //! no append. A write is noted just after its commit, and a reader can begin in between.
+    std::optional<uint64_t> last_write;
+    std::optional<uint64_t> last_edit;
 };
 
 //! The versions of the tables that one transaction read, by their keys.

@@ -44,6 +44,9 @@ ReadSet NativeSource::VersionsIn(duckdb::ClientContext &context, const std::vect
         }
         auto &database = entry->ParentCatalog().GetAttached();
         auto &version = versions[table.Key()] = {IdentityOf(database)};
+        const auto latest = log.Latest(database.oid, table);
+        version.last_write = latest.serial;
+        version.last_edit = latest.edit_serial;
         if (entry->IsDuckTable()) {
             version.snapshot = static_cast<int64_t>(duckdb::DuckTransaction::Get(context, database).start_time);
             // Deleted rows count until a checkpoint renumbers the rest.
@@ -67,9 +70,16 @@ Change NativeSource::Between(duckdb::ClientContext &context, const TableRef &tab
     }
     const auto attachment = duckdb::Catalog::GetCatalog(context, table.database).GetAttached().oid;
     // An extension can append with no statement, and then only the size shows it.
-    const bool is_written =
-        std::cmp_greater_equal(log.LastCommit(attachment, table), from.snapshot) || to.row_count > from.row_count;
+    const bool is_written = std::cmp_greater_equal(log.Latest(attachment, table).commit, from.snapshot) ||
+                            to.last_write > from.last_write || to.row_count > from.row_count;
     return is_written ? Change::MODIFIED : Change::NONE;
+}
+
+bool NativeSource::HasOnlyGrown(duckdb::ClientContext &context, const TableRef &table, const Version &from,
+                                const Version &to) const {
+    const auto attachment = duckdb::Catalog::GetCatalog(context, table.database).GetAttached().oid;
+    return from.identity == to.identity && from.last_edit == to.last_edit &&
+           std::cmp_less(log.Latest(attachment, table).edit_commit, from.snapshot);
 }
 
 bool NativeSource::NeedsContent(const Version &version) const {
@@ -89,8 +99,10 @@ std::optional<Version> NativeSource::NoteWrite(const TableRef &table, const std:
     }
     const auto commit = LatestCommitOf(*database);
     const auto previous = log.Note(database->oid, commit, {table, false, !before, true});
-    const Version after{
-        .identity = IdentityOf(*database), .row_count = UNCOUNTED_ROWS, .snapshot = static_cast<int64_t>(commit) + 1};
+    const Version after{.identity = IdentityOf(*database),
+                        .row_count = UNCOUNTED_ROWS,
+                        .snapshot = static_cast<int64_t>(commit) + 1,
+                        .last_write = UINT64_MAX};
     const bool has_other_writer =
         before && (before->identity != after.identity || std::cmp_greater_equal(previous, before->snapshot));
     return has_other_writer ? std::nullopt : std::optional(after);

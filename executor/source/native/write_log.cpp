@@ -14,13 +14,16 @@ constexpr size_t MAX_NAMES = 100'000;
 
 uint64_t WriteLog::Note(uint64_t attachment, uint64_t commit, TableNews news) {
     const Lock lock(mutex);
-    const auto previous = LastCommitLocked(attachment, news.table);
+    const auto previous = LatestLocked(attachment, news.table);
     const Key key{attachment, FoldCase(news.table.schema), FoldCase(news.table.name)};
-    state.writes.Set(key, {std::move(news), std::max(commit, previous), ++last_serial});
+    Write write{std::move(news), std::max(commit, previous.commit), ++last_serial};
+    write.edit_commit = write.news.is_append ? previous.edit_commit : write.commit;
+    write.edit_serial = write.news.is_append ? previous.edit_serial : write.serial;
+    state.writes.Set(key, std::move(write));
     if (state.writes.size() > MAX_NAMES) {
         Condense();
     }
-    return previous;
+    return previous.commit;
 }
 
 void WriteLog::Condense() {
@@ -29,7 +32,9 @@ void WriteLog::Condense() {
         const Key whole{std::get<0>(key), "", ""};
         if (const auto *known = state.writes.Find(whole); !known || known->commit < write.commit) {
             const auto &table = write.news.table;
-            state.writes.Set(whole, {{{table.database_id, table.database}}, write.commit, ++last_serial});
+            const auto serial = ++last_serial;
+            state.writes.Set(whole,
+                             {{{table.database_id, table.database}}, write.commit, serial, write.commit, serial});
         }
     }
 }
@@ -39,21 +44,23 @@ void WriteLog::NoteRedefinition() {
     state.redefinitions++;
 }
 
-uint64_t WriteLog::LastCommit(uint64_t attachment, const TableRef &table) const {
+WriteLog::Write WriteLog::Latest(uint64_t attachment, const TableRef &table) const {
     const Lock lock(mutex);
-    return LastCommitLocked(attachment, table);
+    return LatestLocked(attachment, table);
 }
 
-uint64_t WriteLog::LastCommitLocked(uint64_t attachment, const TableRef &table) const {
+WriteLog::Write WriteLog::LatestLocked(uint64_t attachment, const TableRef &table) const {
     const auto schema = FoldCase(table.schema);
-    uint64_t commit = 0;
+    Write latest;
     for (const auto &key :
          {Key{attachment, schema, FoldCase(table.name)}, Key{attachment, schema, ""}, Key{attachment, "", ""}}) {
         if (const auto *write = state.writes.Find(key)) {
-            commit = std::max(commit, write->commit);
+            for (const auto number : {&Write::commit, &Write::serial, &Write::edit_commit, &Write::edit_serial}) {
+                latest.*number = std::max(latest.*number, write->*number);
+            }
         }
     }
-    return commit;
+    return latest;
 }
 
 WriteLog::State WriteLog::Current() const {

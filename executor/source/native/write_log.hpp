@@ -19,6 +19,9 @@ public:
         //! On the attachment's own clock, no earlier than the write's commit.
         uint64_t commit = 0;
         uint64_t serial = 0;
+        //! The same two, of the last write that was not an append.
+        uint64_t edit_commit = 0;
+        uint64_t edit_serial = 0;
     };
     //! The attachment's number, then the folded schema and name. The last two may be empty, as in TableNews.
     using Key = std::tuple<uint64_t, std::string, std::string>;
@@ -33,12 +36,12 @@ public:
     uint64_t Note(uint64_t attachment, uint64_t commit, TableNews news);
     void NoteRedefinition();
 
-    //! 0 if none is known.
-    [[nodiscard]] uint64_t LastCommit(uint64_t attachment, const TableRef &table) const;
+    //! The greatest of each number, among the writes that may have been to the table.
+    [[nodiscard]] Write Latest(uint64_t attachment, const TableRef &table) const;
     [[nodiscard]] State Current() const;
 
 private:
-    [[nodiscard]] uint64_t LastCommitLocked(uint64_t attachment, const TableRef &table) const STOKER_REQUIRES(mutex);
+    [[nodiscard]] Write LatestLocked(uint64_t attachment, const TableRef &table) const STOKER_REQUIRES(mutex);
     void Condense() STOKER_REQUIRES(mutex);
 
     mutable Mutex mutex;

@@ -49,6 +49,8 @@ enum class RefreshMethod {
     REPLACE,
     //! Makes the table anew.
     REBUILD,
+    //! Deletes and inserts only what changed. It takes the place of either of those two, and Choose never gives it.
+    PATCH,
 };
 
 //! In doubt a replacing view refreshes. An appending one adds rows only for a change that shows.

@@ -6,11 +6,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace stoker {
+
+struct Maintenance;
 
 //! How far a parent had come.
 struct ParentMark {
@@ -47,6 +50,12 @@ struct RunState {
     std::optional<TimePoint> last_success_time;
     Duration last_success_duration{0};
     int64_t written_rows = 0;
+    int64_t read_rows = 0;
+    //! `incremental` or `full`, and why. Empty until a refresh has said.
+    std::string method;
+    std::string method_reason;
+    //! Null for a view that has only ever been refreshed in full as a matter of course.
+    std::shared_ptr<const Maintenance> maintenance;
 
     QueryMeaning meaning;
     //! By ReadKey.

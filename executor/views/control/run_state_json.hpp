@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/json.hpp"
+#include "executor/views/control/maintenance_state.hpp"
 #include "executor/views/control/view_messages.hpp"
 
 namespace stoker {
@@ -9,7 +10,7 @@ namespace stoker {
 
 BOOST_DESCRIBE_STRUCT(Version, (),
                       (identity, columns, table_id, row_count, next_row_id, rows_written, newest_row, snapshot,
-                       snapshot_time, layout, content))
+                       snapshot_time, layout, content, last_write, last_edit))
 BOOST_DESCRIBE_STRUCT(ParentMark, (), (run, served))
 BOOST_DESCRIBE_STRUCT(QueryMeaning, (), (text, definitions, environment, calls_host_function))
 
@@ -21,6 +22,10 @@ inline void MapJson(JsonFields &fields, RunState &state) {
     fields("last_success_time", state.last_success_time);
     fields("last_success_duration_us", state.last_success_duration);
     fields("written_rows", state.written_rows);
+    fields("read_rows", state.read_rows);
+    fields("method", state.method);
+    fields("method_reason", state.method_reason);
+    fields("maintenance", state.maintenance);
     fields("meaning", state.meaning);
     fields("reads", state.reads);
     fields("written", state.written);

@@ -51,6 +51,9 @@ ViewStatus StatusOf(const ViewDefinition &view, const ViewReport &report, TimePo
         status.last_success_time = state->last_success_time;
         status.last_success_duration = state->last_success_duration;
         status.written_rows = state->written_rows;
+        status.read_rows = state->method.empty() ? std::nullopt : std::optional(state->read_rows);
+        status.method = state->method;
+        status.method_reason = state->method_reason;
         status.refreshes = state->run;
     }
     return status;

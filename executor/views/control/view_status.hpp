@@ -61,6 +61,9 @@ struct ViewStatus {
     std::optional<double> progress;
     //! By the last refresh that wrote.
     std::optional<int64_t> written_rows;
+    std::optional<int64_t> read_rows;
+    std::string method;
+    std::string method_reason;
     //! Since the view was created.
     int64_t refreshes = 0;
     //! These two count from when its worker took it up.

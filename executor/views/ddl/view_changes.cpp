@@ -7,6 +7,7 @@
 #include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
 #include "executor/views/ddl/view_build.hpp"
+#include "executor/views/refresh/hidden_tables.hpp"
 #include "executor/views/refresh/view_session.hpp"
 
 namespace stoker {
@@ -74,6 +75,7 @@ void Rename(ViewSession &session) {
             rename();
         }
         if (const auto stored = session.states.Read(*view.previous)) {
+            RenameHiddenTables(session, *view.previous);
             session.states.Remove(*view.previous);
             session.states.Put(view, *stored);
         }
@@ -101,6 +103,7 @@ void Drop(ViewSession &session) {
         if (!view.target) {
             drop();
         }
+        DropHiddenTables(session);
         session.states.Remove(view);
         return true;
     });
@@ -248,6 +251,7 @@ void DropState(const ViewServices &services, const ViewDefinition &view, const s
     ViewSession session(services, view, connection, stop);
     session.Transact([&] {
         session.Announce(session.view.Storage(), "drop");
+        DropHiddenTables(session);
         session.states.Remove(session.view);
         return true;
     });

@@ -34,8 +34,10 @@ public:
 
     void Visit(const duckdb::LogicalOperator &plan) {
         switch (plan.type) {
-        case Operator::LOGICAL_INSERT:
-            return AddRows(plan.Cast<duckdb::LogicalInsert>().table);
+        case Operator::LOGICAL_INSERT: {
+            const auto &insert = plan.Cast<duckdb::LogicalInsert>();
+            return AddRows(insert.table, insert.on_conflict_info.action_type == duckdb::OnConflictAction::THROW);
+        }
         case Operator::LOGICAL_DELETE:
             return AddRows(plan.Cast<duckdb::LogicalDelete>().table);
         case Operator::LOGICAL_UPDATE:
@@ -87,8 +89,9 @@ private:
         }
     }
 
-    void AddRows(const duckdb::TableCatalogEntry &table) {
-        writes.push_back({Kind::ROWS, table.ParentCatalog().GetName(), table.ParentSchema().name, table.name});
+    void AddRows(const duckdb::TableCatalogEntry &table, bool is_append = false) {
+        writes.push_back({is_append ? Kind::APPEND : Kind::ROWS, table.ParentCatalog().GetName(),
+                          table.ParentSchema().name, table.name});
     }
 
     void AddCreate(duckdb::SchemaCatalogEntry &schema, const std::string &name, duckdb::OnCreateConflict on_conflict) {

@@ -21,6 +21,8 @@ struct StatementWrite {
         DROP,
         //! Changes what any query may mean, as a new macro or a setting does. It names nothing.
         DEFINITIONS,
+        //! Adds rows, and changes no other.
+        APPEND,
     };
 
     Kind kind = Kind::ROWS;

@@ -4,6 +4,7 @@
 #include "executor/plugin/system_table.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/views/hooks/write_watcher.hpp"
+#include "executor/views/incremental/connection_runner.hpp"
 #include "executor/views/refresh/dense_grouping.hpp"
 #include "executor/views/view_service.hpp"
 
@@ -22,6 +23,7 @@ duckdb::Value ParentsOf(const ViewStatus &status) {
 
 void RegisterViews(duckdb::ExtensionLoader &loader) {
     RegisterWriteWatcher(loader);
+    incremental::RegisterStepFunction(loader);
     RegisterPass(loader.GetDatabaseInstance(), OptimizePass::ALLOW_DENSE_GROUPING, AllowDenseGrouping);
 
     using Type = duckdb::LogicalType;
@@ -49,7 +51,10 @@ void RegisterViews(duckdb::ExtensionLoader &loader) {
                     {"refreshes", Type::BIGINT, &Row::refreshes},
                     {"skips", Type::BIGINT, &Row::skips},
                     {"failures", Type::BIGINT, &Row::failures},
-                    {"node", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.node); }}}};
+                    {"node", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.node); }},
+                    {"last_method", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.method); }},
+                    {"last_method_reason", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.method_reason); }},
+                    {"read_rows", Type::BIGINT, &Row::read_rows}}};
     RegisterSystemTable(loader, refreshes);
 }
 

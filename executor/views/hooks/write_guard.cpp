@@ -17,6 +17,7 @@ void RefuseChange(Kind kind, const TableRef &table) {
     const auto name = table.Display();
     switch (kind) {
     case Kind::ROWS:
+    case Kind::APPEND:
         throw SqlError("{} is a materialized view, and only its refreshes write to it. Change its sources, and run "
                        "REFRESH MATERIALIZED VIEW",
                        name);

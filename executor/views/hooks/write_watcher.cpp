@@ -44,6 +44,7 @@ void Announce(const Writes &writes, Runtime &runtime) {
     std::vector<TableRef> dropped;
     std::vector<TableRef> unscheduled;
     bool has_news = writes.changes_databases;
+    // A table's other writes sort before its appends, so no reader sees the latter alone.
     for (const auto &write : writes.all) {
         if (write.kind == Kind::DEFINITIONS) {
             services.sources.native.log.NoteRedefinition();
@@ -58,7 +59,9 @@ void Announce(const Writes &writes, Runtime &runtime) {
             continue;
         }
         if (!table->IsInLake()) {
-            services.sources.native.NoteCommit({.table = *table, .is_newly_named = write.kind == Kind::CREATE});
+            services.sources.native.NoteCommit({.table = *table,
+                                                .is_newly_named = write.kind == Kind::CREATE,
+                                                .is_append = write.kind == Kind::APPEND});
             has_news = true;
         }
         if (needs_name) {

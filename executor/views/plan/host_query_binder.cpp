@@ -6,6 +6,8 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/sqlite_journal.hpp"
 #include "executor/source/databases.hpp"
+#include "executor/views/plan/partition_keys.hpp"
+#include "executor/views/plan/view_maintenance.hpp"
 #include "executor/views/plan/view_plan.hpp"
 
 #include <duckdb/main/database_manager.hpp>
@@ -38,6 +40,7 @@ BoundQuery HostQueryBinder::Bind(const ViewDefinition &view) {
     auto connection = services.connections.Open(stop);
     AdoptSessionOf(view, services.databases, services.cluster.IsShared(), connection);
     auto query = PlanView(connection, services.databases, view);
+    CheckPartitionKeys(view, query.bound.columns);
     if (services.cluster.IsShared()) {
         auto tables = query.bound.sources;
         tables.insert(tables.begin(), {view.table, view.Storage()});
@@ -49,6 +52,12 @@ BoundQuery HostQueryBinder::Bind(const ViewDefinition &view) {
         }
     }
     return std::move(query.bound);
+}
+
+MaintenanceRules HostQueryBinder::RulesOf(const ViewDefinition &view) {
+    auto connection = services.connections.Open(stop);
+    AdoptSessionOf(view, services.databases, services.cluster.IsShared(), connection);
+    return DescribeMaintenance(connection, view, PlanView(connection, services.databases, view));
 }
 
 } // namespace stoker

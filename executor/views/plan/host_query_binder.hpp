@@ -13,6 +13,7 @@ public:
     HostQueryBinder(const ViewServices &services, std::stop_token stop) : services(services), stop(std::move(stop)) {}
 
     BoundQuery Bind(const ViewDefinition &view) override;
+    MaintenanceRules RulesOf(const ViewDefinition &view) override;
 
 private:
     const ViewServices services;

@@ -94,6 +94,7 @@ private:
         changes.layout = changes.layout || (before && before->layout != version.layout);
         seen.has_better_reads =
             seen.has_better_reads || !before || change == Change::UNKNOWN || (version.content && !before->content);
+        seen.changed[key] = change;
         seen.reads[key] = std::move(version);
     }
 

@@ -15,6 +15,8 @@ struct Observation {
     //! Its version, for a replacing view.
     std::optional<Version> own;
     Changes changes;
+    //! The change of each source, by ReadKey.
+    std::map<std::string, Change> changed;
     //! The stored versions could not show the next change as well as these can.
     bool has_better_reads = false;
 };

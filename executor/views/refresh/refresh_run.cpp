@@ -46,12 +46,12 @@ void RefreshRun::Run(const std::function<RefreshMethod()> &choose, const std::fu
                 return;
             }
             RecordSources();
-        } catch (const NewFileLost &) {
-            if (++losses == MAX_TRIES_WITH_LOST_FILES) {
+        } catch (const NewFileLost &error) {
+            if (!maintainer.FallBack(error) && ++losses == MAX_TRIES_WITH_LOST_FILES) {
                 throw;
             }
         } catch (const std::exception &error) {
-            if (IsInterrupt(error) || !FindLostFiles()) {
+            if (IsInterrupt(error) || !(maintainer.FallBack(error) || FindLostFiles())) {
                 throw;
             }
         }
@@ -67,6 +67,9 @@ bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std
         is_committed = false;
         is_planned = Plan();
         method = is_planned ? choose() : RefreshMethod::SKIP;
+        if (method != RefreshMethod::SKIP) {
+            Compute();
+        }
         return method != RefreshMethod::SKIP;
     };
     const auto write = [&] {
@@ -85,8 +88,12 @@ bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std
         // The rows are computed first, so that only the short swap keeps others from committing.
         Transaction staging(session.connection);
         if (decide()) {
-            session.connection.Execute(fmt::format("CREATE OR REPLACE TEMP TABLE {} AS {}", STAGED_ROWS, plan.select));
-            plan.select = fmt::format("SELECT * FROM {}", STAGED_ROWS);
+            if (!maintainer.Patches()) {
+                session.connection.Execute(
+                    fmt::format("CREATE OR REPLACE TEMP TABLE {} AS {}", STAGED_ROWS, plan.select));
+                plan.select = fmt::format("SELECT * FROM {}", STAGED_ROWS);
+            }
+            maintainer.NoteLayouts();
             staging.Commit();
             session.Transact([&] {
                 seen.own = view.append ? std::nullopt : VersionOfStorage(session);
@@ -118,7 +125,8 @@ ViewShape RefreshRun::Shape() const {
     return {.append = view.append,
             .has_run = job.state.run > 0,
             .is_volatile = !plan.bound.unskippable_reason.empty(),
-            .columns_fit = view.target || (seen.table && seen.table->columns == plan.bound.columns),
+            .columns_fit =
+                view.target || (seen.table && seen.table->columns == plan.bound.columns && !SetsPartitioning(view)),
             .is_costly_to_empty =
                 !view.target && seen.own && services.sources.Of(view.Storage()).IsCostlyToEmpty(*seen.own)};
 }
@@ -133,7 +141,9 @@ void RefreshRun::Write(RefreshMethod method) {
         in_files.emplace(*session.connection.Native().context);
     }
     const auto select = stays_empty ? fmt::format("SELECT * FROM ({}) LIMIT 0", plan.select) : plan.select;
-    const auto written = method == RefreshMethod::REBUILD
+    method = maintainer.Patches() ? RefreshMethod::PATCH : method;
+    const auto written = method == RefreshMethod::PATCH ? maintainer.Patch()
+                         : method == RefreshMethod::REBUILD
                              ? RebuildTable(session, select, plan.bound.columns, seen.table)
                          : method == RefreshMethod::APPEND ? AppendRows(session, select)
                                                            : ReplaceRows(session, select);
@@ -144,6 +154,7 @@ void RefreshRun::Write(RefreshMethod method) {
     const bool is_replaced = method == RefreshMethod::REPLACE && seen.own;
     result.state.written = is_replaced ? services.sources.Of(storage).Predict(*seen.own, written.rows) : std::nullopt;
     result.state.written_rows = written.rows;
+    maintainer.Finish(result.state);
     result.outcome = RefreshOutcome::WRITTEN;
     if (!stays_empty) {
         result.state.run = job.state.run + 1;

@@ -2,6 +2,7 @@
 
 #include "executor/views/control/refresh_order.hpp"
 #include "executor/views/refresh/live_progress.hpp"
+#include "executor/views/refresh/maintainer.hpp"
 #include "executor/views/refresh/write_strategies.hpp"
 
 namespace stoker {
@@ -25,6 +26,8 @@ public:
     // Run's own steps, for a caller that has a transaction open.
     //! False if the query no longer reads the tables that the definition lists.
     bool Plan();
+    //! Chooses between an incremental refresh and a full one. Call it in the transaction that observed.
+    void Compute() { maintainer.Compute(plan, seen); }
     void Write(RefreshMethod method);
     //! Once the rows have been committed.
     void Settle();
@@ -56,6 +59,7 @@ private:
     const Duration started_uptime;
     std::vector<TableRef> sources;
     std::vector<std::string> after_commit;
+    Maintainer maintainer{session, job};
 };
 
 } // namespace stoker

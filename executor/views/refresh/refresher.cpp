@@ -117,6 +117,7 @@ std::vector<RefreshResult> RefreshTogether(const ViewServices &services, const s
             }
             const auto method = refresher.ChooseMethod();
             if (method != RefreshMethod::SKIP) {
+                run.Compute();
                 run.Write(method);
                 written.insert(run.view.Storage().Key());
             }

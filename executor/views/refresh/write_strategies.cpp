@@ -54,6 +54,11 @@ void ExecuteAll(BackgroundConnection &connection, const std::vector<std::string>
 
 } // namespace
 
+bool SetsPartitioning(const ViewDefinition &view) {
+    return view.phase == ViewPhase::CREATING &&
+           (!view.partition_by.empty() || (view.previous && !view.previous->partition_by.empty()));
+}
+
 Written AppendRows(ViewSession &session, const std::string &select) {
     const auto &view = session.view;
     return {session.connection.Execute(
@@ -72,6 +77,14 @@ Written RebuildTable(ViewSession &session, const std::string &select, const std:
     if (old) {
         connection.WithContext(
             [&](duckdb::ClientContext &context) { inheritance = InheritanceOf(session, context, columns); });
+    }
+    if (const auto &view = session.view; SetsPartitioning(view)) {
+        const auto alter = fmt::format("ALTER TABLE {} SET PARTITIONED BY ", view.table.Sql());
+        auto &statements = inheritance.fittings.before_rows;
+        std::erase_if(statements, [&](const std::string &sql) { return sql.starts_with(alter); });
+        if (!view.partition_by.empty()) {
+            statements.push_back(fmt::format("{}({})", alter, fmt::join(view.partition_by, ", ")));
+        }
     }
     const auto &fittings = inheritance.fittings;
     const auto create =

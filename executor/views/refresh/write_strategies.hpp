@@ -19,4 +19,7 @@ Written ReplaceRows(ViewSession &session, const std::string &select);
 Written RebuildTable(ViewSession &session, const std::string &select, const std::vector<ColumnInfo> &columns,
                      const std::optional<TableInfo> &old);
 
+//! Whether the view is being created, and must have a new table for the sake of its PARTITION BY or its forerunner's.
+bool SetsPartitioning(const ViewDefinition &view);
+
 } // namespace stoker

@@ -1,0 +1,321 @@
+#include "executor/source/ducklake/lake_delta.hpp"
+
+#include "common/covering_ranges.hpp"
+#include "common/sql_text.hpp"
+#include "executor/host/compat/lake_transaction.hpp"
+
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/common/multi_file/multi_file_states.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
+#include <fmt/format.h>
+
+#include <boost/dynamic_bitset.hpp>
+
+namespace stoker {
+
+namespace {
+
+using duckdb::idx_t;
+using Positions = boost::dynamic_bitset<>;
+
+constexpr uint64_t ROW_GROUP_ROWS = 122'880;
+//! Each range of a file is read by a scan of its own, which parses the file's footer.
+constexpr size_t MAX_RANGES = 8;
+
+std::string NameOf(const std::string &path) {
+    return path.substr(path.find_last_of('/') + 1);
+}
+
+int64_t NumberIn(const duckdb::Value &value) {
+    return value.IsNull() ? 0 : value.GetValue<int64_t>();
+}
+
+//! What the metadata says of the data files that have one name. Only files that were added from outside share one.
+struct FileFacts {
+    uint32_t row_count = 0;
+    //! A merged or flushed file holds rows of several snapshots, up to this one.
+    int64_t last_stamp = 0;
+    bool has_new_deletes = false;
+};
+
+[[noreturn]] void ThrowExpired() {
+    throw std::runtime_error("the snapshot that it last read has expired");
+}
+
+class History {
+public:
+    History(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table)
+        : lake(context, table.ParentCatalog().GetAttached()), now(lake.Snapshot().id) {
+        table_id = Number(fmt::format(
+            "SELECT t.table_id FROM {0} t JOIN {1} s ON s.schema_id = t.schema_id WHERE t.table_name = {2} AND "
+            "s.schema_name = {3} AND t.begin_snapshot <= {4} AND (t.end_snapshot IS NULL OR t.end_snapshot > {4}) AND "
+            "s.begin_snapshot <= {4} AND (s.end_snapshot IS NULL OR s.end_snapshot > {4})",
+            Table("table"), Table("schema"), QuoteString(table.name), QuoteString(table.ParentSchema().name), now));
+    }
+
+    void RequireSnapshot(const LakeDelta::Origin &origin) const {
+        const auto result = lake.Select(
+            fmt::format("SELECT snapshot_time FROM {} WHERE snapshot_id = {}", Table("snapshot"), origin.snapshot));
+        if (result->RowCount() != 1) {
+            ThrowExpired();
+        }
+        const auto time = result->GetValue(0, 0).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
+        if (time.IsNull() || TimePoint(Duration(time.GetValueUnsafe<int64_t>())) != origin.snapshot_time) {
+            throw std::runtime_error("a lake that it reads has been restored");
+        }
+    }
+
+    //! The newest snapshot up to this one that changed the table.
+    [[nodiscard]] int64_t LastChangeBy(int64_t snapshot) const {
+        return Number(fmt::format("SELECT max(snapshot_id) FROM {} WHERE snapshot_id <= {} AND "
+                                  "(changes_made || ',') LIKE '%:{},%'",
+                                  Table("snapshot_changes"), snapshot, table_id));
+    }
+
+    //! Deletes are told by their files' ids, since DuckLake dates them back.
+    [[nodiscard]] std::map<std::string, FileFacts> FilesSince(int64_t snapshot) const {
+        const auto next_file_id =
+            Number(fmt::format("SELECT next_file_id FROM {} WHERE snapshot_id = {}", Table("snapshot"), snapshot));
+        auto deleted_from = fmt::format("SELECT data_file_id FROM {} WHERE table_id = {} AND delete_file_id >= {}",
+                                        Table("delete_file"), table_id, next_file_id);
+        if (const auto inlined = fmt::format("inlined_delete_{}", table_id); lake.HasTable("ducklake_" + inlined)) {
+            deleted_from +=
+                fmt::format(" UNION SELECT file_id FROM {} WHERE begin_snapshot > {}", Table(inlined), snapshot);
+        }
+        const auto result = lake.Select(
+            fmt::format("SELECT path, record_count, partial_max, CASE WHEN data_file_id IN ({}) THEN 1 ELSE 0 END AS d "
+                        "FROM {} WHERE table_id = {} AND (end_snapshot IS NULL OR end_snapshot > {})",
+                        deleted_from, Table("data_file"), table_id, snapshot));
+        std::map<std::string, FileFacts> files;
+        for (const auto &row : result->Collection().Rows()) {
+            auto &facts = files[NameOf(row.GetValue(0).ToString())];
+            facts.row_count = std::max(facts.row_count, row.GetValue(1).GetValue<uint32_t>());
+            facts.last_stamp = std::max(facts.last_stamp, NumberIn(row.GetValue(2)));
+            facts.has_new_deletes = facts.has_new_deletes || NumberIn(row.GetValue(3)) != 0;
+        }
+        return files;
+    }
+
+    const LakeTransaction lake;
+    const int64_t now;
+
+private:
+    [[nodiscard]] std::string Table(const std::string &name) const { return lake.Metadata().Table("ducklake_" + name); }
+
+    [[nodiscard]] int64_t Number(const std::string &select) const {
+        const auto result = lake.Select(select);
+        if (result->RowCount() != 1 || result->GetValue(0, 0).IsNull()) {
+            ThrowExpired();
+        }
+        return NumberIn(result->GetValue(0, 0));
+    }
+
+    int64_t table_id = 0;
+};
+
+//! One end of the comparison.
+struct End {
+    End(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, int64_t snapshot, bool is_present)
+        : snapshot(snapshot), reader(context, table, is_present ? std::nullopt : std::optional(snapshot)),
+          files(reader.ListFiles()) {}
+
+    //! `places` are those of one file in `files`. History can list it twice, each time with some of its deletes.
+    Positions Visible(const std::vector<size_t> &places, const FileFacts &facts) {
+        Positions visible(facts.row_count);
+        if (places.empty()) {
+            return visible;
+        }
+        visible.set();
+        if (facts.last_stamp > snapshot) {
+            size_t position = 0;
+            reader.Scan(files[places.front()], {TableReader::COMMIT_COLUMN}, [&](duckdb::DataChunk &chunk) {
+                chunk.Flatten();
+                for (const auto stamp : std::span(duckdb::FlatVector::GetData<int64_t>(chunk.data[0]), chunk.size())) {
+                    visible.at(position++) = stamp <= snapshot;
+                }
+            });
+        }
+        for (const auto place : places) {
+            reader.VisitDeleted(place, facts.row_count, [&](uint32_t position) { visible.reset(position); });
+        }
+        return visible;
+    }
+
+    void ScanInlined(const TableReader::Columns &columns, const TableReader::Consume &consume) {
+        for (const auto &file : files) {
+            if (file.IsInlined()) {
+                reader.Scan(file, columns, consume);
+            }
+        }
+    }
+
+    const int64_t snapshot;
+    TableReader reader;
+    const std::vector<ListedFile> files;
+};
+
+struct FileDelta {
+    [[nodiscard]] std::vector<Interval> Ranges() const {
+        const auto differing = came | went;
+        std::vector<Interval> runs;
+        for (auto next = differing.find_first(); next != Positions::npos; next = differing.find_next(next)) {
+            const auto position = static_cast<int64_t>(next);
+            if (runs.empty() || next - runs.back().last > ROW_GROUP_ROWS) {
+                runs.push_back({position, position});
+            }
+            runs.back().last = position;
+        }
+        return CoveringRanges(runs, MAX_RANGES, 0);
+    }
+
+    ListedFile file;
+    Positions came;
+    Positions went;
+};
+
+//! Collects rows with their weights.
+class SignedRows {
+public:
+    SignedRows(duckdb::ClientContext &context, const duckdb::vector<duckdb::LogicalType> &types)
+        : rows(std::make_shared<duckdb::ColumnDataCollection>(duckdb::BufferManager::GetBufferManager(context),
+                                                              types)) {}
+
+    //! Takes the chunk's leading columns.
+    void Append(duckdb::DataChunk &chunk, const std::function<int64_t(idx_t)> &weight_of) {
+        duckdb::SelectionVector chosen(chunk.size());
+        duckdb::Vector weights(duckdb::LogicalType::BIGINT);
+        idx_t count = 0;
+        for (idx_t row = 0; row < chunk.size(); row++) {
+            if (const auto weight = weight_of(row); weight != 0) {
+                duckdb::FlatVector::GetData<int64_t>(weights)[count] = weight;
+                chosen.set_index(count++, row);
+                total += weight;
+            }
+        }
+        duckdb::DataChunk output;
+        output.InitializeEmpty(rows->Types());
+        for (idx_t column = 0; column + 1 < output.ColumnCount(); column++) {
+            output.data[column].Slice(chunk.data[column], chosen, count);
+        }
+        output.data.back().Reference(weights);
+        output.SetCardinality(count);
+        rows->Append(output);
+    }
+
+    const std::shared_ptr<duckdb::ColumnDataCollection> rows;
+    int64_t total = 0;
+};
+
+[[noreturn]] void ThrowMiscounted(const std::string &table) {
+    throw std::runtime_error(
+        fmt::format("the history of {} does not add up to its row count", QuoteNameIfNeeded(table)));
+}
+
+} // namespace
+
+struct LakeDelta::Comparison {
+    Comparison(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, const History &history,
+               int64_t snapshot)
+        : table_name(table.name), facts(history.FilesSince(snapshot)), before(context, table, snapshot, false),
+          after(context, table, history.now, true) {
+        std::map<std::string, std::array<std::vector<size_t>, 2>> places;
+        for (const auto *end : {&before, &after}) {
+            for (size_t place = 0; place < end->files.size(); place++) {
+                if (!end->files[place].IsInlined()) {
+                    places[end->files[place].Identity()][end == &after ? 1 : 0].push_back(place);
+                }
+            }
+        }
+        for (const auto &[identity, both] : places) {
+            Compare(both[0], both[1]);
+        }
+        before.ScanInlined({TableReader::COMMIT_COLUMN}, [&](auto &chunk) { growth -= std::ssize(chunk); });
+        after.ScanInlined({TableReader::COMMIT_COLUMN}, [&](auto &chunk) { growth += std::ssize(chunk); });
+    }
+
+    void Compare(const std::vector<size_t> &old_places, const std::vector<size_t> &new_places) {
+        if (new_places.size() > 1) {
+            throw std::runtime_error(fmt::format("the lake lists a file of {} twice", QuoteNameIfNeeded(table_name)));
+        }
+        const auto &file = new_places.empty() ? before.files[old_places.front()] : after.files[new_places.front()];
+        const auto &known = facts.at(NameOf(file.info.path));
+        if (old_places.size() == new_places.size() && !known.has_new_deletes && known.last_stamp <= before.snapshot) {
+            return;
+        }
+        const auto old_rows = before.Visible(old_places, known);
+        const auto new_rows = after.Visible(new_places, known);
+        if (old_rows != new_rows) {
+            files.push_back({file, new_rows - old_rows, old_rows - new_rows});
+            growth += static_cast<int64_t>(new_rows.count()) - static_cast<int64_t>(old_rows.count());
+        }
+    }
+
+    const std::string table_name;
+    const std::map<std::string, FileFacts> facts;
+    End before;
+    End after;
+    std::vector<FileDelta> files;
+    int64_t growth = 0;
+};
+
+LakeDelta::LakeDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, Origin origin)
+    : context(context) {
+    const History history(context, table);
+    history.RequireSnapshot(origin);
+    comparison = std::make_unique<Comparison>(context, table, history, origin.snapshot);
+    if (comparison->growth != origin.growth) {
+        // A delete is dated by when its transaction began, which can be before a snapshot that did not have it. It is
+        // never before the last snapshot that changed the table, which has the same rows but expires sooner.
+        comparison = std::make_unique<Comparison>(context, table, history, history.LastChangeBy(origin.snapshot));
+    }
+    if (comparison->growth != origin.growth) {
+        ThrowMiscounted(table.name);
+    }
+}
+
+LakeDelta::~LakeDelta() = default;
+
+uint64_t LakeDelta::TouchedRows() const {
+    uint64_t rows = 0;
+    for (const auto &delta : comparison->files) {
+        uint64_t in_file = 0;
+        for (const auto &[first, last] : delta.Ranges()) {
+            in_file += (last / ROW_GROUP_ROWS - first / ROW_GROUP_ROWS + 1) * ROW_GROUP_ROWS;
+        }
+        rows += std::min<uint64_t>(in_file, delta.came.size());
+    }
+    return rows;
+}
+
+std::shared_ptr<duckdb::ColumnDataCollection> LakeDelta::Read(const TableReader::Columns &columns) {
+    auto &reader = comparison->after.reader;
+    duckdb::vector<duckdb::LogicalType> types;
+    for (const auto column : columns) {
+        types.push_back(reader.BindData().types[column]);
+    }
+    types.emplace_back(duckdb::LogicalType::BIGINT);
+    SignedRows output(context, types);
+    for (const auto &delta : comparison->files) {
+        const auto consume = [&](duckdb::DataChunk &chunk) {
+            chunk.data.back().Flatten(chunk.size());
+            const auto *positions = duckdb::FlatVector::GetData<int64_t>(chunk.data.back());
+            output.Append(chunk, [&](idx_t row) {
+                return static_cast<int>(delta.came[positions[row]]) - static_cast<int>(delta.went[positions[row]]);
+            });
+        };
+        for (const auto &[first, last] : delta.Ranges()) {
+            reader.Scan(delta.file, columns, consume, TableReader::RowRange(first, last));
+        }
+    }
+    // Inlined rows are few, and those that stayed cancel out.
+    const auto inlined = columns.empty() ? TableReader::Columns{TableReader::COMMIT_COLUMN} : columns;
+    comparison->before.ScanInlined(inlined, [&](auto &chunk) { output.Append(chunk, [](idx_t) { return -1; }); });
+    comparison->after.ScanInlined(inlined, [&](auto &chunk) { output.Append(chunk, [](idx_t) { return 1; }); });
+    if (output.total != comparison->growth) {
+        ThrowMiscounted(comparison->table_name);
+    }
+    return output.rows;
+}
+
+} // namespace stoker
