@@ -61,13 +61,19 @@ uint64_t BlockCache::ContentBytes() {
     return space->directory.PublishedUsage().content_bytes;
 }
 
-std::vector<FileKey> BlockCache::Files(const std::stop_token &stop) {
-    std::vector<FileKey> files;
+void BlockCache::MarkForLake(const FileKey &file, uint64_t mark) {
+    if (const auto copy = space->OpenCopy(file)) {
+        TryOnDisk([&] { copy->SetLakeMark(mark); });
+    }
+}
+
+std::vector<ListedCopy> BlockCache::Files(const std::stop_token &stop) {
+    std::vector<ListedCopy> files;
     for (const auto id : space->directory.Files()) {
         TryOnDisk([&] {
             const auto copy = stop.stop_requested() ? nullptr : BlockFile::Open(space->directory.PathOf(id));
             if (auto key = copy ? copy->StoredKey() : std::nullopt) {
-                files.push_back(std::move(*key));
+                files.push_back({std::move(*key), copy->LakeMark()});
             }
         });
     }

@@ -19,6 +19,11 @@ namespace stoker {
 class CacheSpace;
 class SharedFiles;
 
+struct ListedCopy {
+    FileKey key;
+    uint64_t lake_mark = 0;
+};
+
 //! One compute group's disk cache: a directory with a hard cap. Read through it with a CachedFile.
 //!
 //! Thread-safe, and a failing disk makes no method throw. Of the processes that share the directory, one owns it and
@@ -55,7 +60,8 @@ public:
     //! Cheap. It goes by what the owner last counted.
     [[nodiscard]] uint64_t ContentBytes();
     //! Those whose paths are stored. Reads every cached file's header, unless it is stopped.
-    [[nodiscard]] std::vector<FileKey> Files(const std::stop_token &stop);
+    [[nodiscard]] std::vector<ListedCopy> Files(const std::stop_token &stop);
+    void MarkForLake(const FileKey &file, uint64_t mark);
     //! The files that queries of any process have read, most and latest first, as far as their DiskBytes() fit in
     //! `limit_bytes`. Reads every cached file's header.
     [[nodiscard]] std::vector<FileKey> HottestFiles(uint64_t limit_bytes);

@@ -23,6 +23,7 @@ struct Header {
     uint64_t path_bytes = 0;
     uint64_t checksum = 0;
     double heat = 0;
+    uint64_t lake_mark = 0;
 
     [[nodiscard]] uint64_t Checksum(std::string_view path) const {
         return XXH3_64bits_withSeed(path.data(), path.size(), XXH3_64bits(this, offsetof(Header, checksum)));
@@ -177,6 +178,18 @@ void BlockFile::RecordQuery(std::chrono::system_clock::time_point now) const {
     const auto one_query = now.time_since_epoch() / HEAT_HALF_LIFE;
     auto heat = std::max(old_heat, one_query) + std::log2(1 + std::exp2(-std::abs(old_heat - one_query)));
     disk.WriteAt(offsetof(Header, heat), BytesIn(heat));
+}
+
+uint64_t BlockFile::LakeMark() const {
+    uint64_t mark = 0;
+    disk.ReadAt(offsetof(Header, lake_mark), BytesIn(mark));
+    return mark;
+}
+
+void BlockFile::SetLakeMark(uint64_t mark) const {
+    if (mark != LakeMark()) {
+        disk.WriteAt(offsetof(Header, lake_mark), BytesIn(mark));
+    }
 }
 
 std::vector<uint64_t> BlockFile::ReadChecksums(BlockRange blocks) const {

@@ -49,6 +49,9 @@ public:
     //! Higher for a file that queries have read more often or more lately. Zero if none has.
     [[nodiscard]] double Heat() const;
     void RecordQuery(std::chrono::system_clock::time_point now) const;
+    //! Of the lake that last had the file, or zero. See LakeMarkOf.
+    [[nodiscard]] uint64_t LakeMark() const;
+    void SetLakeMark(uint64_t mark) const;
 
 private:
     BlockFile(DiskFile disk, FileShape shape, uint64_t identity, std::string stored_path);

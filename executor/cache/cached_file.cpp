@@ -50,6 +50,14 @@ CachedFile::CachedFile(BlockCache &cache, const FileKey &key, Admission admissio
     : shared(cache.open_files->Open(key)), admission(admission), fetch(std::move(fetch)), traffic(std::move(traffic)),
       serial(next_serial++) {}
 
+CachedFile::~CachedFile() {
+    TryOnDisk([&] {
+        if (const auto copy = lake_mark == 0 ? nullptr : shared->Copy()) {
+            copy->SetLakeMark(lake_mark);
+        }
+    });
+}
+
 const FileKey &CachedFile::Key() const {
     return shared->key;
 }

@@ -42,6 +42,12 @@ public:
     //! With PROBATION it is a query's, and counts in the cache's hits and misses. `traffic` may be null.
     CachedFile(BlockCache &cache, const FileKey &key, Admission admission, Fetch fetch,
                std::shared_ptr<Traffic> traffic = nullptr);
+    CachedFile(const CachedFile &) = delete;
+    CachedFile &operator=(const CachedFile &) = delete;
+    ~CachedFile();
+
+    //! Puts this mark on the copy, if there is one when this use ends.
+    void MarkForLake(uint64_t mark) { lake_mark = mark; }
 
     [[nodiscard]] const FileKey &Key() const;
     //! The runs of `blocks` that are not cached.
@@ -73,6 +79,7 @@ private:
     const uint64_t serial;
     std::atomic<bool> stored_all_reads = true;
     std::atomic<bool> recorded_query = false;
+    std::atomic<uint64_t> lake_mark = 0;
 
     std::mutex mutex;
     //! The blocks that this use had to get. Reading them is no hit, and no second use that would protect them.

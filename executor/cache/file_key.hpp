@@ -29,4 +29,9 @@ inline CopyId IdOf(const FileKey &key) {
     return CopyId::Of(WithoutSignature(key.path), key.version.empty() ? 0 : 1);
 }
 
+//! Says on a copy which lake its file belongs to. The lake itself keeps no trace of a file that it has deleted.
+inline uint64_t LakeMarkOf(std::string_view data_path) {
+    return CopyId::Of(data_path).low | 1U;
+}
+
 } // namespace stoker

@@ -6,11 +6,9 @@
 #include "executor/host/errors.hpp"
 #include "executor/host/precedence.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
-#include <sstream>
 #include <unordered_set>
 
 namespace stoker {
@@ -42,8 +40,7 @@ public:
         return data_path.ends_with('/') && path.starts_with(data_path) && IsNamedByDuckLake(path);
     }
 
-    //! The cache's note that lists the copies of its other files.
-    [[nodiscard]] std::string NoteName() const { return "registered-" + CopyId::Of(data_path).Name(); }
+    [[nodiscard]] uint64_t Mark() const { return LakeMarkOf(data_path); }
 
 private:
     static size_t Hash(std::string_view path) { return std::hash<std::string_view>()(path); }
@@ -68,32 +65,20 @@ bool TryToRead(Connections &connections, const std::string &alias, const std::st
     }
 }
 
-void DropDeleted(BlockCache &cache, const std::vector<FileKey> &copies, const std::vector<KeptSet> &lakes) {
-    using CopyNames = std::set<std::string>;
-    CopyNames noted;
-    std::map<std::string, CopyNames> notes;
-    for (const auto &lake : lakes) {
-        std::istringstream note(cache.ReadNote(lake.NoteName()).value_or(""));
-        noted.insert(std::istream_iterator<std::string>(note), {});
-        notes.try_emplace(lake.NoteName());
-    }
+void DropDeleted(BlockCache &cache, const std::vector<ListedCopy> &copies, const std::vector<KeptSet> &lakes) {
     std::vector<FileKey> deleted;
     for (const auto &copy : copies) {
-        const auto made = [&](const KeptSet &lake) { return lake.Made(copy.path); };
-        const auto keeper = std::ranges::find_if(lakes, [&](const KeptSet &lake) { return lake.Keeps(copy.path); });
-        if (keeper != lakes.end() && !made(*keeper)) {
-            notes[keeper->NoteName()].insert(IdOf(copy).Name());
-        } else if (keeper == lakes.end() && (std::ranges::any_of(lakes, made) || noted.contains(IdOf(copy).Name()))) {
-            deleted.push_back(copy);
+        const auto had = [&](const KeptSet &lake) { return copy.lake_mark == lake.Mark() || lake.Made(copy.key.path); };
+        const auto keeper = std::ranges::find_if(lakes, [&](const KeptSet &lake) { return lake.Keeps(copy.key.path); });
+        if (keeper == lakes.end() && std::ranges::any_of(lakes, had)) {
+            deleted.push_back(copy.key);
+        } else if (keeper != lakes.end() && !had(*keeper)) {
+            // It has been read only as plain Parquet, as it is while being registered.
+            cache.MarkForLake(copy.key, keeper->Mark());
         }
     }
     if (!deleted.empty()) {
         cache.Drop(deleted);
-    }
-    for (const auto &[name, names] : notes) {
-        if (const auto text = fmt::to_string(fmt::join(names, "\n")); text != cache.ReadNote(name).value_or("")) {
-            cache.WriteNote(name, text);
-        }
     }
 }
 
@@ -108,16 +93,15 @@ void DeletedFiles::Sweep(Connections &connections, std::span<const std::shared_p
             inputs.lakes[lake.oid] = CountKeptFiles(connection, lake.alias);
         });
     }
-    const bool needs_notes = std::ranges::any_of(inputs.lakes, [](auto &lake) { return lake.second.registered > 0; });
     for (const auto &cache : caches) {
-        inputs.caches[cache->Directory()] = needs_notes ? cache->ContentBytes() : 0;
+        inputs.caches.insert(cache->Directory());
     }
     if (inputs.lakes.empty() || inputs == swept) {
         return;
     }
 
     // The caches are listed before the lakes, or a file that was committed and cached in between would seem deleted.
-    std::vector<std::vector<FileKey>> copies;
+    std::vector<std::vector<ListedCopy>> copies;
     for (const auto &cache : caches) {
         copies.push_back(cache->Files(stop));
     }

@@ -3,6 +3,7 @@
 #include "executor/host/compat/kept_files.hpp"
 
 #include <map>
+#include <set>
 #include <span>
 
 namespace stoker {
@@ -23,8 +24,8 @@ private:
     struct Inputs {
         //! By attachment.
         std::map<uint64_t, KeptFileCount> lakes;
-        //! By directory, how much is cached. It is 0 unless a lake has files whose copies must be noted.
-        std::map<std::string, uint64_t> caches;
+        //! Their directories.
+        std::set<std::string> caches;
 
         bool operator==(const Inputs &) const = default;
     };

@@ -38,7 +38,7 @@ public:
     Batch(duckdb::ClientContext &context, BlockCache &cache, std::span<const FileKey> files, const WarmOptions &options,
           const std::stop_token &stop)
         : outcomes(files.size()), database(*context.db), opener(context), cache(cache), files(files), options(options),
-          stop(stop), identities(files.size()),
+          stop(stop), identities(files.size()), lake_marks(files.size()),
           room_bytes(options.free_space_only ? cache.FreeBytes() : cache.UsableBytes()) {}
 
     //! Call it for each file before Work. It may ask the store.
@@ -87,7 +87,7 @@ private:
     std::optional<WarmOutcome> FindIdentity(size_t index) {
         const auto file = WithVersion(files[index].path, {{files[index].size_bytes}});
         const auto trust = TrustIn(*opener.TryGetClientContext(), file);
-        const auto moment = trust == Trust::ASK_ONCE && options.moment_of ? options.moment_of(index) : std::nullopt;
+        const auto moment = options.moment_of ? options.moment_of(index) : std::nullopt;
         try {
             auto identity = Identify(opener, file, trust, cache, moment);
             if (identity.is_too_new) {
@@ -102,6 +102,7 @@ private:
             }
             identity.remote->Close();
             identities[index] = std::move(identity);
+            lake_marks[index] = moment ? moment->lake_mark : 0;
             return std::nullopt;
         } catch (const std::exception &error) {
             return WarmOutcome{WarmResult::FAILED, 0, ErrorText(error)};
@@ -134,6 +135,7 @@ private:
             return nullptr;
         };
         auto file = std::make_shared<File>(*this, index, identity);
+        file->cached.MarkForLake(lake_marks[index]);
         if (!file->requests.empty() && !cache.IsOwner()) {
             return end_as(WarmResult::OWNED_ELSEWHERE);
         }
@@ -228,6 +230,7 @@ private:
     const std::stop_token &stop;
     //! Of the files that have been prepared, and have neither ended nor begun.
     std::vector<Identity> identities;
+    std::vector<uint64_t> lake_marks;
 
     std::mutex mutex;
     //! What the files that have not begun may take.

@@ -2,6 +2,7 @@
 
 #include "common/backoff.hpp"
 #include "executor/cache/block_cache.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/served_settings.hpp"
@@ -51,7 +52,9 @@ std::optional<AttachedSnapshot> MomentOf(const WarmUpServices &services, const s
     const auto lake = services.feed.Find(lake_id);
     const auto attached =
         lake ? duckdb::DatabaseManager::Get(services.connections.Database()).GetDatabase(lake->alias) : nullptr;
-    return attached ? std::optional(AttachedSnapshot{attached->oid, lake->snapshot_id}) : std::nullopt;
+    return attached
+               ? std::optional(AttachedSnapshot{attached->oid, lake->snapshot_id, LakeMarkOf(DataPathOf(*attached))})
+               : std::nullopt;
 }
 
 } // namespace

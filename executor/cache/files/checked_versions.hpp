@@ -13,6 +13,8 @@ struct AttachedSnapshot {
     //! DuckDB's number for the attachment.
     uint64_t attachment = 0;
     int64_t snapshot_id = 0;
+    //! See LakeMarkOf.
+    uint64_t lake_mark = 0;
 };
 
 //! What the store has said, in this process, of files that were registered with a lake. An answer holds for a

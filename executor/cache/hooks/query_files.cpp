@@ -2,9 +2,11 @@
 
 #include "executor/cache/files/warming_target.hpp"
 #include "executor/cache/hooks/scan_files.hpp"
+#include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/compat/memory_copy.hpp"
 
 #include <duckdb/common/multi_file/multi_file_list.hpp>
+#include <duckdb/main/attached_database.hpp>
 
 namespace stoker {
 
@@ -12,7 +14,8 @@ QueryFiles &QueryFiles::Of(duckdb::ClientContext &context) {
     return *context.registered_state->GetOrCreate<QueryFiles>("stoker_query_files");
 }
 
-void QueryFiles::ExpectScan(duckdb::ClientContext &context, uint64_t attachment, const duckdb::MultiFileList &list) {
+void QueryFiles::ExpectScan(duckdb::ClientContext &context, const duckdb::AttachedDatabase &attached,
+                            const duckdb::MultiFileList &list) {
     auto files = list.GetAllFiles();
     if (WarmingTarget::Of(context)) {
         for (const auto &file : files) {
@@ -28,7 +31,8 @@ void QueryFiles::ExpectScan(duckdb::ClientContext &context, uint64_t attachment,
     if (files.empty()) {
         return;
     }
-    const auto scan = std::make_shared<ScanFiles>(attachment, std::move(files));
+    const auto scan = std::make_shared<ScanFiles>(
+        AttachedSnapshot{.attachment = attached.oid, .lake_mark = LakeMarkOf(DataPathOf(attached))}, std::move(files));
     auto &query = Of(context);
     const Lock lock(query.mutex);
     for (size_t number = 0; number < scan->files.size(); ++number) {

@@ -22,7 +22,8 @@ public:
     static QueryFiles &Of(duckdb::ClientContext &context);
 
     //! A scan is about to read these, in this order.
-    static void ExpectScan(duckdb::ClientContext &context, uint64_t attachment, const duckdb::MultiFileList &files);
+    static void ExpectScan(duckdb::ClientContext &context, const duckdb::AttachedDatabase &lake,
+                           const duckdb::MultiFileList &files);
     //! Null for a file that the session does not cache.
     std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, bool is_direct);
 

@@ -33,7 +33,8 @@ std::shared_ptr<ServedFile> ScanFiles::OpenNow(duckdb::FileOpener &opener, size_
     const auto &file = files[number];
     const auto snapshot_id = LakeOpenOf(file)->snapshot_id;
     return ServedFile::Open(opener, file, TrustIn(*opener.TryGetClientContext(), file),
-                            snapshot_id ? std::optional(AttachedSnapshot{attachment, *snapshot_id}) : std::nullopt);
+                            snapshot_id ? std::optional(AttachedSnapshot{lake.attachment, *snapshot_id, lake.lake_mark})
+                                        : std::nullopt);
 }
 
 void ScanFiles::OpenEarly(duckdb::FileOpener &opener, size_t begin, size_t end, bool in_parallel) {

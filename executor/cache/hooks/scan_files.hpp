@@ -10,8 +10,8 @@ namespace stoker {
 class ScanFiles {
 public:
     //! They are all a lake's, and of a known size.
-    ScanFiles(uint64_t attachment, duckdb::vector<duckdb::OpenFileInfo> files)
-        : files(std::move(files)), attachment(attachment) {}
+    ScanFiles(AttachedSnapshot lake, duckdb::vector<duckdb::OpenFileInfo> files)
+        : files(std::move(files)), lake(lake) {}
 
     //! As ServedFile::Open.
     std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, size_t number);
@@ -30,7 +30,8 @@ private:
     void OpenEarly(duckdb::FileOpener &opener, size_t begin, size_t end, bool in_parallel);
     void ReadAheadFrom(duckdb::FileOpener &opener, size_t number);
 
-    const uint64_t attachment;
+    //! Each file has a snapshot of its own.
+    const AttachedSnapshot lake;
     const std::shared_ptr<ReadAhead> read_ahead = std::make_shared<ReadAhead>();
     std::mutex mutex;
     std::map<size_t, Early> opened_early;

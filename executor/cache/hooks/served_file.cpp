@@ -48,6 +48,7 @@ std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const d
     served->cached = std::make_shared<CachedFile>(
         *cache, *identity.key, warming ? Admission::PROTECTED : Admission::PROBATION,
         std::bind_front(&RemoteFile::Read, identity.remote), warming ? warming->traffic : nullptr);
+    served->cached->MarkForLake(registered ? registered->lake_mark : 0);
     served->is_complete = served->cached->IsComplete();
     served->is_storing = served->is_complete || served->cached->CanStore();
     // WARM UP SELECT fetches what it needs and no guess. The file is opened now, since reading ahead may outlast the

@@ -15,7 +15,7 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> StartAndTell(duckdb::Client
                                                                   duckdb::TableFunctionInitInput &input) {
     auto state = start_scan.load()(context, input);
     auto table = describe_scan.load()(const_cast<duckdb::FunctionData *>(input.bind_data.get())).table;
-    scan_listener.load()(context, table->ParentCatalog().GetOid(),
+    scan_listener.load()(context, table->ParentCatalog().GetAttached(),
                          static_cast<duckdb::MultiFileGlobalState &>(*state).file_list);
     return state;
 }

@@ -5,8 +5,9 @@
 
 namespace stoker {
 
-//! `attachment` is DuckDB's number for the attached lake. The files are those left after pruning, in the scan's order.
-using LakeScanListener = void (*)(duckdb::ClientContext &, uint64_t attachment, const duckdb::MultiFileList &files);
+//! The files are those left after pruning, in the scan's order.
+using LakeScanListener = void (*)(duckdb::ClientContext &, const duckdb::AttachedDatabase &lake,
+                                  const duckdb::MultiFileList &files);
 
 //! Makes a `ducklake_scan` call `listener` when it starts, and leaves any other function alone. A process has one
 //! listener. DuckDB has no hook for this, so it wraps the function's own start, and reads the state that this returns.

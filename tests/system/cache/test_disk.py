@@ -48,17 +48,14 @@ def test_a_cleanup_takes_the_copies_with_it(make_lake, connect, keep_cache, four
 def test_files_that_another_process_deleted_leave_the_disk(
     make_lake, catalog_kind, connect, start_node, keep_cache, four_tables, tmp_path
 ):
-    """A DuckDB catalog allows one process at a time, so there the cleanup comes while Stoker is not running."""
+    """Stoker runs during the cleanup only with PostgreSQL. With SQLite queries made the copies, and else a job."""
     attach = make_lake(catalog_kind).attach_sql()
-    connect(":memory:", keep_cache, attach, *four_tables).close()
-    node = start_node(":memory:", keep_cache, attach, COLD_TABLES)
-    wait_until(lambda: list(tmp_path.glob("cache/groups/default/registered-*")), "the first sweep")
+    scans = ["SYSTEM DROP CACHE", *(f"FROM lake.{a}{b}" for a in ("kept", "dropped") for b in ("", "_registered"))]
+    connect(":memory:", keep_cache, attach, *four_tables, *(scans if catalog_kind == "sqlite" else [])).close()
     assert len(copies_in(tmp_path)) == 4
-    if catalog_kind != "postgres":
-        node.close()
+    running = start_node(":memory:", keep_cache, attach, COLD_TABLES) if catalog_kind == "postgres" else None
     connect(":memory:", attach, *DROP, stoker=False).close()
-    if catalog_kind != "postgres":
-        node = start_node(":memory:", keep_cache, attach, COLD_TABLES)
+    node = running or start_node(":memory:", keep_cache, attach, COLD_TABLES)
     wait_until(lambda: len(copies_in(tmp_path)) == 2, "two copies to go")
     assert node.rows(COLD_TABLES) == []
 

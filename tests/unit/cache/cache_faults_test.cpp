@@ -64,7 +64,7 @@ TEST_CASE_METHOD(WarmFixture, "only damaged blocks are fetched again", "[cache]"
 }
 
 TEST_CASE_METHOD(WarmFixture, "a copy whose header is damaged or of another format is rebuilt", "[cache]") {
-    Overwrite(GENERATE(7, 8, 16, 24, 32, 48), std::array{std::byte{0x7f}, std::byte{0x7f}});
+    Overwrite(GENERATE(7, 8, 16, 24, 32, 56), std::array{std::byte{0x7f}, std::byte{0x7f}});
     if (GENERATE(false, true)) {
         Restart();
     }
