@@ -37,13 +37,10 @@ struct LakeFile {
     uint64_t row_count = 0;
 
     //! Of a data file.
-    std::optional<int64_t> row_id_start;
-    std::optional<int64_t> mapping_id;
     std::vector<PartitionValue> partition;
 
-    //! Of a delete file: the data file that it applies to, and whether it is a puffin file rather than Parquet.
+    //! Of a delete file: the data file that it applies to.
     std::optional<FileId> data_file_id;
-    bool is_puffin = false;
 
     //! The commit that added it. If that is expired or long past, these are of the earliest later one that is known.
     SnapshotId commit_snapshot = 0;
@@ -90,15 +87,6 @@ struct LakeCommit {
     bool operator==(const LakeCommit &) const = default;
 };
 
-//! How the transactions of a lake's catalog hinder each other, beyond conflicts on one table.
-enum class LakeLocking {
-    NONE,
-    //! SQLite with a write-ahead log: any commit fails every other open transaction that goes on to write.
-    ONE_WRITER,
-    //! SQLite without one: an open reader also holds up every commit.
-    READERS_BLOCK_WRITER,
-};
-
 //! One commit, told apart from that of the same number in a copy or a restored lake.
 struct LakePosition {
     SnapshotId snapshot_id = -1;
@@ -119,7 +107,8 @@ struct LakeState {
     std::string id;
     //! The name that it is attached under. Of several, a writable one.
     std::string alias;
-    LakeLocking locking = LakeLocking::NONE;
+    //! As in SQLite, where any commit fails every other open transaction that goes on to write.
+    bool takes_one_writer = false;
     std::string data_path;
     bool encrypted = false;
     bool read_only = false;

@@ -190,7 +190,7 @@ void LakeFollower::Read(BackgroundConnection &connection) {
         cursor.state.read_only = lake.read_only;
         const Lock lock(mutex);
         cursor.metadata = survey->metadata;
-        cursor.state.locking = survey->locking;
+        cursor.state.takes_one_writer = survey->metadata.kind == MetadataKind::SQLITE;
     }
     const bool reconcile = !names.Read() || SteadyClock::now() >= last_whole_read + RECONCILE_INTERVAL;
     if (IsCurrent(connection, cursor) && !reconcile) {

@@ -227,10 +227,10 @@ private:
                                 : fmt::format("(f.data_file_id >= {} OR f.table_id IN ({}))", first, IdList(tables));
         // A delete file stays open-ended when its data file ends.
         files = Fetch("SELECT partition_id, table_id, data_file_id AS id, path, path_is_relative, file_size_bytes, "
-                      "record_count, row_id_start, mapping_id, NULL AS applies_to, file_format, begin_snapshot "
+                      "record_count, NULL AS applies_to, begin_snapshot "
                       "FROM {data_file} f WHERE {0} AND end_snapshot IS NULL UNION ALL "
                       "SELECT NULL, d.table_id, delete_file_id, d.path, d.path_is_relative, d.file_size_bytes, "
-                      "delete_count, NULL, NULL, d.data_file_id, d.format, coalesce(d.partial_max, d.begin_snapshot) "
+                      "delete_count, d.data_file_id, coalesce(d.partial_max, d.begin_snapshot) "
                       "FROM {delete_file} d JOIN {data_file} f ON f.data_file_id = d.data_file_id "
                       "WHERE delete_file_id >= {1} AND d.end_snapshot IS NULL AND f.end_snapshot IS NULL",
                       wanted, first);
@@ -264,10 +264,7 @@ private:
             path_is_relative = row.Flag();
             file.size_bytes = row.Count();
             file.row_count = row.Count();
-            file.row_id_start = row.template Optional<int64_t>();
-            file.mapping_id = row.template Optional<int64_t>();
             file.data_file_id = row.template Optional<FileId>();
-            file.is_puffin = row.Text() == "puffin";
             dated = row.Integer();
             if (is_partitioned) {
                 file.partition = std::move(partition_of[file.id]);

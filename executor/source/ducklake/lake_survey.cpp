@@ -90,7 +90,7 @@ bool HasLeftPostgres(BackgroundConnection &connection, const LakeMetadata &metad
 SurveyedLake SurveyLake(BackgroundConnection &connection, const LakeAttachment &lake,
                         const Definitions<LakeDefinition> &recorded, const StoreSurroundings &store) {
     SurveyedLake survey;
-    auto &[seen, metadata, locking, is_private] = survey;
+    auto &[seen, metadata, is_private] = survey;
     std::string location;
     connection.WithContext([&](duckdb::ClientContext &context) {
         const auto databases = duckdb::DatabaseManager::Get(context).GetDatabases();
@@ -121,8 +121,6 @@ SurveyedLake SurveyLake(BackgroundConnection &connection, const LakeAttachment &
         transaction.Commit();
         place.from_store = IsStoresServer(connection, store, place) ? "." : "";
     } else if (metadata.kind == MetadataKind::SQLITE) {
-        const bool has_log = SelectText(connection, metadata, "SELECT journal_mode FROM pragma_journal_mode") == "wal";
-        locking = has_log ? LakeLocking::ONE_WRITER : LakeLocking::READERS_BLOCK_WRITER;
         PlaceInFile(SelectText(connection, metadata, "SELECT file FROM pragma_database_list WHERE name = 'main'"),
                     store, place);
     } else if (metadata.kind == MetadataKind::QUACK) {

@@ -13,7 +13,6 @@ struct LakeAttachment;
 struct SurveyedLake {
     SeenLake seen;
     LakeMetadata metadata;
-    LakeLocking locking = LakeLocking::NONE;
     //! The metadata is a DuckDB database, which no other process can write while we have it open.
     bool is_private = false;
 };

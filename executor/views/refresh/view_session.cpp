@@ -43,7 +43,7 @@ void CommitWhole(Transaction &transaction, BackgroundConnection &connection, con
 
 bool TakesOneWriter(const ViewServices &services, const TableRef &table) {
     const auto lake = table.IsInLake() ? services.feed.Find(std::string(LakeIdIn(table.database_id))) : nullptr;
-    return lake && lake->locking != LakeLocking::NONE;
+    return lake && lake->takes_one_writer;
 }
 
 void SyncLakes(const ViewServices &services, const std::vector<const ViewDefinition *> &views,
