@@ -32,7 +32,8 @@ def simple_query(random: Random, tables: Sequence[str]) -> Query:
         f"SELECT x.k, count(*) AS n, sum(y.v) AS total FROM {one} x JOIN {other} y ON x.k = y.k GROUP BY x.k",
         f"SELECT id, v FROM {one} UNION ALL SELECT id, -v FROM {other}",
     ]
-    return Query(random.choice(texts))
+    # By default, tables as small as these are refreshed in full.
+    return Query(random.choice(texts), random.choice(["", "INCREMENTAL", "INCREMENTAL"]))
 
 
 def indirect_query(random: Random, tables: Sequence[str]) -> Query:

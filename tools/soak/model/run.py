@@ -9,6 +9,7 @@ Step = Callable[[Model], None]
 
 OPENING: list[Step] = [
     view_steps.create_view,
+    view_steps.create_view,
     view_steps.create_indirect_view,
     view_steps.create_indirect_view,
     view_steps.create_change_log,
