@@ -1,0 +1,16 @@
+CREATE OR REPLACE COMPUTE GROUP blue WITH CACHE_SIZE = '10 GiB';
+CREATE OR REPLACE COMPUTE GROUP green WITH CACHE_SIZE = '10 GiB';
+CREATE OR REPLACE COMPUTE GROUP readers WITH CACHE_SIZE = '2 GiB';
+CREATE OR REPLACE COMPUTE GROUP writers WITH CACHE_SIZE = '10 GiB';
+CREATE OR REPLACE VIRTUAL COMPUTE GROUP serving WITH ACTIVE = blue, STANDBY = green;
+CREATE OR REPLACE EXECUTION POOL reports WITH MAX_CONCURRENCY = 3, PRIORITY = 2, TIMEOUT = 10 MINUTE, COMPUTE_GROUP = readers, PEAK_HOURS = '09:00-18:00 Europe/Berlin', PEAK_CONCURRENCY = 2;
+CREATE OR REPLACE LOOKUP INDEX ON lake.main.customers (id) WITH ("lookup.cache" = 'FULL', "lookup.refresh.async" = 'true', "lookup.cache-max-disk-size" = '1 GiB');
+SET search_path = 'store.main';
+SET TimeZone = 'Europe/Berlin';
+CREATE OR REPLACE MATERIALIZED VIEW lake.main.revenue REFRESH ON COMMIT WITH EXECUTION POOL reports SLOTS 2 PRIORITY 1 ORDER BY region AS SELECT region, sum(amount) AS total FROM lake.sales GROUP BY region;
+CREATE OR REPLACE MATERIALIZED VIEW lake.main.history REFRESH EVERY 1 YEAR OFFSET 2 HOUR RANDOMIZE FOR 1 MINUTE APPEND AS SELECT count(*) AS sales FROM lake.sales;
+SYSTEM STOP VIEW lake.main.history;
+CREATE OR REPLACE MATERIALIZED VIEW store.main.grand_total (amount) REFRESH ON COMMIT SETTINGS refresh_retries = 4 AS SELECT sum(total) FROM lake.revenue;
+SET TimeZone = 'UTC';
+WARM UP IF NOT EXISTS COMPUTE GROUP readers WITH COMPUTE GROUP writers ON TABLES (INCLUDE 'main.s*', EXCLUDE '*.*_archive') PROPERTIES ('sync_mode' = 'event_driven', 'max_bandwidth' = '50 MiB');
+WARM UP IF NOT EXISTS COMPUTE GROUP writers WITH TABLE lake.main.sales PROPERTIES ('sync_mode' = 'periodic', 'sync_interval_sec' = '3600');
