@@ -18,6 +18,8 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr std::chrono::seconds SHORT_WORK{1};
 //! For a transaction that does not end when told to, as when its server has frozen.
 constexpr std::chrono::seconds PATIENCE{30};
+//! For one that was told before, and has had that long from the claim.
+constexpr std::chrono::seconds PATIENCE_AFTER_STOP{3};
 constexpr std::chrono::milliseconds RECHECK_INTERVAL{1};
 
 } // namespace
@@ -113,11 +115,12 @@ void OpenTransactions::AwaitBackground(const AttachedDatabases &databases,
     for (const auto &entry : All()) {
         Lock lock(entry->mutex);
         const auto work = entry->WorkUsing(databases);
+        const auto patience = work && work->IsStopped() ? PATIENCE_AFTER_STOP : PATIENCE;
         bool was_told = false;
         for (const auto serial = entry->serial; work && entry->serial == serial;) {
             const auto waited = SteadyClock::now() - started;
             const bool must_tell = !was_told && (waited >= SHORT_WORK || work->IsKeptOut());
-            if (waited >= PATIENCE || (must_tell && !work->GiveWay())) {
+            if (waited >= patience || (must_tell && !work->GiveWay())) {
                 break;
             }
             lock.unlock();

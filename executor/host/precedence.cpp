@@ -277,7 +277,7 @@ std::optional<std::string> Precedence::HeldAgainstWork(const void *session) cons
         const auto waits = [&](const auto &pass) {
             return !pass->has_entered && claim->KeepsOut(*pass, SteadyClock::now());
         };
-        if (claim->terms.session == session && std::ranges::any_of(passes, waits)) {
+        if (claim->terms.session == session && !claim->lapses_at && std::ranges::any_of(passes, waits)) {
             return claim->terms.reason;
         }
     }

@@ -5,11 +5,14 @@
 #include "executor/host/statement_text.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
+#include <duckdb/main/connection_manager.hpp>
 #include <duckdb/parser/parsed_data/alter_info.hpp>
 #include <duckdb/parser/parsed_data/attach_info.hpp>
 #include <duckdb/parser/parsed_data/detach_info.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_simple.hpp>
+
+#include <thread>
 
 namespace stoker {
 
@@ -112,6 +115,7 @@ public:
             return;
         }
         is_in_query = true;
+        client_thread = std::this_thread::get_id();
         NoteOnThisThread();
         const StatementText text(context.GetCurrentQuery());
         auto &transaction = context.ActiveTransaction();
@@ -164,6 +168,11 @@ public:
     }
     using ClientContextState::QueryEnd;
 
+    //! Whether it cannot go on until the other's statement returns, since one thread drives both.
+    [[nodiscard]] bool IsIdleBehind(const UserConnection &other) const {
+        return !is_in_query && client_thread.load() == other.client_thread.load();
+    }
+
     [[nodiscard]] ClaimingSession &Session() const { return *session; }
 
 private:
@@ -211,7 +220,9 @@ private:
     bool is_first_transaction = true;
     //! Whether DuckLake opened it to reach a lake's metadata.
     bool is_lakes = false;
-    bool is_in_query = false;
+    std::atomic<bool> is_in_query{false};
+    //! The one that began its latest statement.
+    std::atomic<std::thread::id> client_thread;
     std::vector<Claim> statement_claims;
     AttachedDatabases detaching;
     bool is_detach = false;
@@ -243,6 +254,17 @@ void LetWorkPass(ClientContext &context) {
 std::optional<std::string> HeldAgainstWork(ClientContext &context) {
     const auto connection = UserConnectionOf(context);
     return connection ? connection->Session().HeldAgainstWork() : std::nullopt;
+}
+
+std::optional<std::string> HeldBySameThread(ClientContext &context) {
+    const auto own = UserConnectionOf(context);
+    for (const auto &other : duckdb::ConnectionManager::Get(context).GetConnectionList()) {
+        const auto connection = own ? UserConnectionOf(*other) : nullptr;
+        if (auto reason = connection && connection->IsIdleBehind(*own) ? HeldAgainstWork(*other) : std::nullopt) {
+            return reason;
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace stoker

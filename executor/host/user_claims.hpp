@@ -27,5 +27,7 @@ void ClaimForPlan(duckdb::ClientContext &context, duckdb::LogicalOperator &plan,
 void LetWorkPass(duckdb::ClientContext &context);
 //! The reason of a claim of the session that background work is waiting for, or nothing.
 std::optional<std::string> HeldAgainstWork(duckdb::ClientContext &context);
+//! The same for the idle sessions that were last used by the thread which waits for this one.
+std::optional<std::string> HeldBySameThread(duckdb::ClientContext &context);
 
 } // namespace stoker

@@ -21,6 +21,8 @@ namespace {
 
 //! A statement that ends within this did not need the work that its transaction keeps out.
 constexpr std::chrono::seconds SELF_WAIT_PATIENCE{1};
+//! Longer, since a pool of threads may hand the other session on, and end its transaction.
+constexpr std::chrono::seconds SAME_THREAD_PATIENCE{5};
 
 struct ParsedStatement {
     ast::Statement statement;
@@ -97,6 +99,13 @@ void RefuseToWaitForItself(duckdb::ClientContext &context, const Execution &exec
         throw SqlError(SourceSpan{0, 1},
                        "background work is giving way to {}, which is this one. COMMIT or ROLLBACK "
                        "before waiting for that work",
+                       *reason);
+    }
+    const bool is_late = std::chrono::steady_clock::now() >= execution.started + SAME_THREAD_PATIENCE;
+    if (const auto reason = is_late ? HeldBySameThread(context) : std::nullopt) {
+        throw SqlError(SourceSpan{0, 1},
+                       "background work is giving way to {}, on another connection of this thread. COMMIT or "
+                       "ROLLBACK there before waiting for that work",
                        *reason);
     }
 }

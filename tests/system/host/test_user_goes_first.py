@@ -195,6 +195,9 @@ def test_a_wait_for_work_that_its_own_transaction_keeps_out_is_refused(connect, 
     wait_until(lambda: value(connection.cursor(), waiting_for) == "a user's maintenance of lake")
     with pytest.raises(duckdb.BinderException, match="maintenance of lake, which is this one"):
         connection.execute("SYSTEM WAIT VIEW lake.v")
+    connection.execute("ROLLBACK; BEGIN; CALL ducklake_cleanup_old_files('lake')")
+    with pytest.raises(duckdb.BinderException, match="on another connection of this thread"):
+        connection.cursor().execute("REFRESH MATERIALIZED VIEW lake.v FORCE")
     connection.execute("COMMIT")
     assert_fresh_with_no_failure(connection, "lake")
 
