@@ -32,14 +32,12 @@ struct SessionSettings;
 
 struct ServedDefinition {
     template <class Definition>
-    explicit ServedDefinition(const Definition &definition) : key(std::string(Definition::KIND) + "/") {
+    explicit ServedDefinition(const Definition &definition)
+        : key(std::string(Definition::KIND) + "/"), endpoint_digest(definition.endpoint_digest) {
         if constexpr (requires { std::to_string(definition.id); }) {
             key += std::to_string(definition.id);
         } else {
             key += definition.Key();
-        }
-        if constexpr (requires { definition.endpoint_digest; }) {
-            endpoint_digest = definition.endpoint_digest;
         }
     }
 

@@ -16,11 +16,13 @@ void NoteChange(duckdb::DatabaseInstance &database, std::shared_ptr<const Defini
         return;
     }
     auto stamped = std::make_shared<Definition>(*definition);
-    [[maybe_unused]] const auto digest = NoteDefinedBySession(database, ServedDefinition(*definition));
-    if constexpr (requires { stamped->endpoint_digest; }) {
-        stamped->endpoint_digest = digest;
-    }
+    stamped->endpoint_digest = NoteDefinedBySession(database, ServedDefinition(*definition));
     definition = std::move(stamped);
+}
+
+//! A CREATE OR REPLACE that keeps the rows is an alteration. Unlike ALTER it starts from nothing, so it has no digest.
+bool IsGivenAgain(const ViewDefinition &earlier, const ViewDefinition &view) {
+    return earlier.query != view.query || (earlier.endpoint_digest && !view.endpoint_digest);
 }
 
 } // namespace
@@ -31,7 +33,7 @@ std::vector<CatalogChange> ServeWithSession(duckdb::DatabaseInstance &database, 
         const bool creates = change.action == "create" || change.action == "replace" || change.action == "take over";
         std::visit(Overloaded{[&](std::shared_ptr<const ViewDefinition> &view) {
                                   const auto *earlier = view ? before.FindView(view->table) : nullptr;
-                                  NoteChange(database, view, creates || (earlier && earlier->query != view->query));
+                                  NoteChange(database, view, creates || (earlier && IsGivenAgain(*earlier, *view)));
                               },
                               [&](std::shared_ptr<const JobDefinition> &job) {
                                   NoteChange(database, job, !before.jobs.Find(change.key));

@@ -13,7 +13,7 @@ import pytest
 from tools.servers.clients import EXTENSION, rows, value
 from tools.servers.minio import KEY_ID, REGION, SECRET
 from tools.servers.object_store import ObjectStore
-from tools.servers.processes import LOOPBACK
+from tools.servers.processes import LOOPBACK, wait_until
 
 
 def settings(store, scope=""):
@@ -123,6 +123,27 @@ def test_a_new_key_in_the_session_reaches_its_work(open_database, s3):
         host.cursor().execute("REFRESH MATERIALIZED VIEW v")
     host.execute(settings(s3))
     assert rows(host.cursor(), "REFRESH MATERIALIZED VIEW v")[0][0] == "success"
+
+
+@pytest.mark.parametrize("remedy", ["session", "global", "secret", "replace"])
+def test_after_a_restart_no_host_is_asked_until_one_is_given(open_database, minio, s3, other_host, remedy):
+    s3.put("n.csv", b"n\n1\n")
+    open_database(settings(s3), csv_view("v", s3)).close()
+    s3.put("n.csv", b"n\n22\n")
+    host = open_database("SYSTEM REFRESH VIEW v")
+    error = wait_until(lambda: value(host, "SELECT exception FROM system.view_refreshes"), "the refresh to fail")
+    assert "no session has SET the s3_endpoint" in error
+    moved = settings(s3).replace(s3.endpoint, f"{LOOPBACK}:{minio.port}")
+    remedies = {
+        "session": settings(s3),
+        "global": settings(s3, "GLOBAL"),
+        "secret": s3.secret_sql(),
+        "replace": f"{moved}; {csv_view('v', s3).replace('CREATE', 'CREATE OR REPLACE')}",
+    }
+    host.cursor().execute(remedies[remedy])
+    host.execute("REFRESH MATERIALIZED VIEW v")
+    assert value(host, "FROM v") == 22
+    assert other_host.requests() == []
 
 
 @pytest.fixture
