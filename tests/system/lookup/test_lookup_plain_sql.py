@@ -229,3 +229,26 @@ def test_a_lake_at_a_past_snapshot_is_scanned(connect, make_lake):
     database.execute(f"{INDEXES[0]}; INSERT INTO lake.dim VALUES (1); CALL ducklake_merge_adjacent_files('lake')")
     database.execute(f"{WAIT}; DETACH lake; {lake.attach_sql(options='SNAPSHOT_VERSION 1')}")
     assert rows(database, "FROM lake.dim WHERE k = 1") == [(1,)]
+
+
+def test_an_incremental_refresh_looks_up_the_keys_that_changed(open_lake):
+    query = "SELECT d.a, count(*) AS n, sum(f.amount) AS total FROM lake.facts f JOIN lake.dim d USING (k) GROUP BY d.a"
+    database = open_lake(
+        "CREATE TABLE lake.dim AS SELECT range * 7919 % 60000 AS k, range % 100 AS a FROM range(120000)",
+        "CREATE TABLE lake.facts AS SELECT range % 60000 AS k, range AS amount FROM range(100000)",
+        f"CREATE MATERIALIZED VIEW lake.v REFRESH INCREMENTAL MANUAL AS {query}",
+        "REFRESH MATERIALIZED VIEW lake.v",
+        INDEXES[0],
+        inlining=True,
+    )
+    for change in [
+        "INSERT INTO lake.facts VALUES (5, 1), (50000, 2), (-1, 3)",
+        "DELETE FROM lake.facts WHERE amount IN (7, 40000)",
+        "UPDATE lake.dim SET a = 1000 WHERE k = 9; INSERT INTO lake.facts VALUES (9, 1), (5, 1)",
+    ]:
+        database.execute(f"{change}; {WAIT}")
+        hits = status(database, "hits")
+        database.execute("REFRESH MATERIALIZED VIEW lake.v")
+        assert value(database, "SELECT last_method FROM system.view_refreshes") == "incremental"
+        assert status(database, "hits") > hits, change
+        assert sorted(rows(database, "FROM lake.v")) == sorted(rows(database, query))
