@@ -44,8 +44,8 @@ class Views:
 
 @pytest.fixture
 def open_views(connect, make_lake, tmp_path):
-    def open_(kind="duckdb", *setup):
-        attach = make_lake(kind, remote=False).attach_sql(inlining=True)
+    def open_(*setup):
+        attach = make_lake(remote=False).attach_sql(inlining=True)
         return Views(connect(tmp_path / "home.duckdb", attach, "USE lake", *setup))
 
     return open_

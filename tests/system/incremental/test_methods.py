@@ -133,9 +133,7 @@ def test_a_small_change_reaches_a_child_as_a_small_change(views):
     assert views.status("read_rows < 100", "child") == (True,)
 
 
-@pytest.mark.parametrize("kind", ["duckdb", "sqlite"])
-def test_patches_are_merged_and_write_no_file_for_the_run_state(open_views, kind):
-    views = open_views(kind)
+def test_patches_are_merged_and_write_no_file_for_the_run_state(views):
     views.run(TABLE.format(2000))
     views.create("FROM t")
     for number in range(17):
@@ -177,7 +175,7 @@ def test_partitions_survive_patches_and_a_new_query(views):
 
 
 def test_a_large_change_stays_within_a_small_memory_limit(open_views):
-    views = open_views("duckdb", "SET threads = 1")
+    views = open_views("SET threads = 1")
     views.run("CREATE TABLE t AS SELECT 0 AS id, '' AS text")
     views.create("SELECT id, text FROM t WHERE hash(id, text) % 1000 = 0")
     views.run("INSERT INTO t SELECT range, repeat(range::VARCHAR, 30) FROM range(1000000); SET memory_limit = '100MB'")

@@ -161,11 +161,11 @@ def stoker_appender(bench: Bench, size: int) -> Callable[[], Cost]:
     connection = bench.enter(open_lake(bench.directory / f"sales{size}"))
     rows(connection, "CREATE TABLE shops AS SELECT range AS shop, range % 50 AS region FROM range(10000)")
     rows(connection, f"CREATE TABLE sales AS {sales('range', f'range({size})')}")
-    rows(connection, f"CREATE MATERIALIZED VIEW totals REFRESH MANUAL AS {JOIN}")
+    rows(connection, f"CREATE MATERIALIZED VIEW totals REFRESH INCREMENTAL MANUAL AS {JOIN}")
 
     def append() -> Cost:
         rows(connection, f"INSERT INTO sales {sales('range', f'range({APPENDED_ROWS})')}")
-        return refresh(connection, "totals")
+        return refresh(connection, "totals", "incremental")
 
     return append
 
@@ -182,7 +182,7 @@ def clickhouse_appender(bench: Bench, size: int) -> Callable[[], Cost]:
 
 
 def growing_join(bench: Bench, size: int) -> None:
-    bench.note(f"{APPENDED_ROWS:,} rows are appended under a join and an aggregate, and the view is AUTO.")
+    bench.note(f"{APPENDED_ROWS:,} rows are appended under a join and an aggregate. The view is INCREMENTAL.")
     bench.note("ClickHouse: the whole INSERT, with an insert-triggered SummingMergeTree view, which misses deletes.")
     small, large = f"{size:,} rows", f"{10 * size:,} rows"
     costs = bench.interleave({large: stoker_appender(bench, 10 * size), small: stoker_appender(bench, size)}, 7, 1)
