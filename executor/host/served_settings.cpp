@@ -42,6 +42,11 @@ public:
         }
     }
 
+    void ForgetDefinition(const std::string &definition) {
+        const Lock lock(mutex);
+        creators.erase(definition);
+    }
+
     void NoteAttach(const std::string &alias, const Snapshot &settings) {
         const Lock lock(mutex);
         attachers[FoldCase(alias)] = settings;
@@ -215,6 +220,10 @@ std::optional<uint64_t> NoteDefinedBySession(duckdb::DatabaseInstance &database,
     }
     InstanceState<Patrons>(database)->NoteDefinition(definition.key, thread_settings);
     return thread_settings->settings.EndpointDigest();
+}
+
+void ForgetDefinition(duckdb::DatabaseInstance &database, const std::string &key) {
+    InstanceState<Patrons>(database)->ForgetDefinition(key);
 }
 
 void WatchConnectionSettings(duckdb::ClientContext &context) {

@@ -54,6 +54,8 @@ void Serve(BackgroundConnection &connection, const ServedDefinition &definition,
 //! On a statement's thread, before a new definition is stored: that statement's session is the one to serve.
 //! Gives the digest to store with it.
 std::optional<uint64_t> NoteDefinedBySession(duckdb::DatabaseInstance &database, const ServedDefinition &definition);
+//! Takes a ServedDefinition's key.
+void ForgetDefinition(duckdb::DatabaseInstance &database, const std::string &key);
 
 // The rest is for the hooks.
 

@@ -17,6 +17,7 @@
 #include "executor/runtime/locations.hpp"
 #include "executor/runtime/pool_reconciler.hpp"
 #include "executor/runtime/runtime_options.hpp"
+#include "executor/runtime/served_definitions.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/scheduler/scheduler.hpp"
 #include "executor/scheduler/thread_support.hpp"
@@ -88,6 +89,7 @@ struct Runtime::Parts {
         warm_up.Reconcile(before, after);
         lookups.Reconcile(before, after);
         views.Reconcile(before, after);
+        ForgetDropped(connections.Database(), before, after);
     }
 
     //! With a read-only store, what was worked out holds for this process alone.

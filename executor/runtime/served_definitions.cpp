@@ -4,6 +4,8 @@
 #include "common/overloaded.hpp"
 #include "executor/host/served_settings.hpp"
 
+#include <set>
+
 namespace stoker {
 
 namespace {
@@ -25,7 +27,36 @@ bool IsGivenAgain(const ViewDefinition &earlier, const ViewDefinition &view) {
     return earlier.query != view.query || (earlier.endpoint_digest && !view.endpoint_digest);
 }
 
+template <class Definition>
+void AddKeys(const std::shared_ptr<const Definition> *definition, std::set<std::string> &keys) {
+    if (!definition || !*definition) {
+        return;
+    }
+    keys.insert(ServedDefinition(**definition).key);
+    // The view that is being replaced comes back if that fails.
+    if constexpr (std::same_as<Definition, ViewDefinition>) {
+        AddKeys(&(*definition)->previous, keys);
+    }
+}
+
 } // namespace
+
+void ForgetDropped(duckdb::DatabaseInstance &database, const CatalogSnapshot &before, const CatalogSnapshot &after) {
+    std::set<std::string> had;
+    std::set<std::string> has;
+    const auto note = [&](const std::string &, const auto *old_definition, const auto *definition) {
+        AddKeys(old_definition, had);
+        AddKeys(definition, has);
+    };
+    Diff(before.views, after.views, note);
+    Diff(before.jobs, after.jobs, note);
+    Diff(before.lookup_indexes, after.lookup_indexes, note);
+    for (const auto &key : had) {
+        if (!has.contains(key)) {
+            ForgetDefinition(database, key);
+        }
+    }
+}
 
 std::vector<CatalogChange> ServeWithSession(duckdb::DatabaseInstance &database, const CatalogSnapshot &before,
                                             std::vector<CatalogChange> changes) {

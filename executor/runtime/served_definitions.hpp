@@ -13,4 +13,7 @@ namespace stoker {
 std::vector<CatalogChange> ServeWithSession(duckdb::DatabaseInstance &database, const CatalogSnapshot &before,
                                             std::vector<CatalogChange> changes);
 
+//! Lets go of the settings that served the definitions which have gone.
+void ForgetDropped(duckdb::DatabaseInstance &database, const CatalogSnapshot &before, const CatalogSnapshot &after);
+
 } // namespace stoker
