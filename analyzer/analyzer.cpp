@@ -2,6 +2,7 @@
 
 #include "analyzer/lookup/lookup_analyzer.hpp"
 #include "analyzer/pools/pool_analyzer.hpp"
+#include "analyzer/tasks/task_analyzer.hpp"
 #include "analyzer/views/view_analyzer.hpp"
 #include "analyzer/warmup/group_analyzer.hpp"
 #include "analyzer/warmup/warm_up_analyzer.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 //! Each kind of definition comes after the kinds that it can name.
 void AnalyzeShowCreateAll(const AnalysisContext &context, Plan &plan) {
-    for (const auto script :
-         {CreateGroupsScript, CreatePoolsScript, CreateLookupIndexesScript, CreateViewsScript, CreateJobsScript}) {
+    for (const auto script : {CreateGroupsScript, CreatePoolsScript, CreateLookupIndexesScript, CreateViewsScript,
+                              CreateTasksScript, CreateJobsScript}) {
         for (const auto &statement : script(context)) {
             plan.Add(ReturnRow{{statement + ";"}});
         }
@@ -57,6 +58,7 @@ bool ChangesSomething(const ast::Statement &statement) {
     const Overloaded only_reads{
         [](const ast::PoolStatement &) { return false; },
         [](const ast::ViewStatement &view) { return OnlyReads(view); },
+        [](const ast::TaskStatement &) { return false; },
         [](const ast::GroupStatement &group) { return std::holds_alternative<ast::UseGroup>(group); },
         [](const ast::WarmUpStatement &warm_up) {
             return std::holds_alternative<ast::WaitWarmUpJob>(warm_up) ||

@@ -14,6 +14,7 @@ struct CatalogSnapshot;
 class LakeInventory;
 class LakeViews;
 class QueryBinder;
+class StatementChecker;
 
 struct SearchPathEntry {
     std::string database;
@@ -86,6 +87,7 @@ struct Environment {
     QueryBinder &queries;
     LakeInventory &lakes;
     LakeViews &lake_views;
+    StatementChecker &statements;
 };
 
 struct AnalysisContext {

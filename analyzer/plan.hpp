@@ -2,6 +2,7 @@
 
 #include "analyzer/lookup/lookup_steps.hpp"
 #include "analyzer/result.hpp"
+#include "analyzer/tasks/task_steps.hpp"
 #include "analyzer/views/view_steps.hpp"
 #include "analyzer/warmup/warm_up_steps.hpp"
 #include "catalog/catalog_snapshot.hpp"
@@ -27,7 +28,7 @@ struct ReturnRow {
     ResultRow row;
 };
 
-using Step = std::variant<CatalogChange, Note, UseGroup, ReturnRow, ViewStep, WarmUpStep, LookupStep>;
+using Step = std::variant<CatalogChange, Note, UseGroup, ReturnRow, ViewStep, AwaitTask, WarmUpStep, LookupStep>;
 
 //! All CatalogChange steps commit first, together. The other steps then run in order.
 struct Plan {

@@ -51,6 +51,7 @@ void CatalogSnapshot::Apply(const CatalogChange &change) {
                        apply(views, view);
                    },
                    [&](const std::shared_ptr<const LookupIndexDefinition> &index) { apply(lookup_indexes, index); },
+                   [&](const std::shared_ptr<const TaskDefinition> &task) { apply(tasks, task); },
                    [&](const std::shared_ptr<const LakeDefinition> &lake) { apply(lakes, lake); },
                    [&](const std::shared_ptr<const JobDefinition> &job) {
                        apply(jobs, job);
@@ -69,6 +70,10 @@ const GroupDefinition *CatalogSnapshot::FindGroup(std::string_view name) const {
 
 const ViewDefinition *CatalogSnapshot::FindView(const TableRef &table) const {
     return Find(views, table.Key());
+}
+
+const TaskDefinition *CatalogSnapshot::FindTask(std::string_view name) const {
+    return Find(tasks, FoldCase(name));
 }
 
 const LookupIndexDefinition *CatalogSnapshot::FindLookupIndex(const TableRef &table) const {

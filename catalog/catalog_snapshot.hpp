@@ -14,6 +14,7 @@ namespace stoker {
 struct PoolDefinition;
 struct GroupDefinition;
 struct ViewDefinition;
+struct TaskDefinition;
 struct JobDefinition;
 struct LookupIndexDefinition;
 struct LakeDefinition;
@@ -29,7 +30,8 @@ struct CatalogChange {
     using OneOf = std::variant<std::shared_ptr<const Kinds>...>;
 
     std::string key;
-    OneOf<PoolDefinition, GroupDefinition, ViewDefinition, JobDefinition, LookupIndexDefinition, LakeDefinition>
+    OneOf<PoolDefinition, GroupDefinition, ViewDefinition, TaskDefinition, JobDefinition, LookupIndexDefinition,
+          LakeDefinition>
         definition;
     //! For EXPLAIN, such as "create" or "cancel". The definition's own description follows it.
     std::string action;
@@ -62,12 +64,14 @@ struct CatalogSnapshot {
     [[nodiscard]] const PoolDefinition *FindPool(std::string_view name) const;
     [[nodiscard]] const GroupDefinition *FindGroup(std::string_view name) const;
     [[nodiscard]] const ViewDefinition *FindView(const TableRef &table) const;
+    [[nodiscard]] const TaskDefinition *FindTask(std::string_view name) const;
     [[nodiscard]] const LookupIndexDefinition *FindLookupIndex(const TableRef &table) const;
 
     uint64_t version = 0;
     Definitions<PoolDefinition> pools;
     Definitions<GroupDefinition> groups;
     Definitions<ViewDefinition> views;
+    Definitions<TaskDefinition> tasks;
     Definitions<JobDefinition> jobs;
     Definitions<LookupIndexDefinition> lookup_indexes;
     Definitions<LakeDefinition> lakes;

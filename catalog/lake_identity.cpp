@@ -189,6 +189,13 @@ std::vector<Reference> ReferencesOf(const ViewDefinition &view) {
     return references;
 }
 
+std::vector<Reference> ReferencesOf(const TaskDefinition &task) {
+    std::vector<Reference> references;
+    std::ranges::transform(task.databases, std::back_inserter(references), ReferenceOf);
+    std::ranges::transform(task.search_path, std::back_inserter(references), ReferenceOf);
+    return references;
+}
+
 std::vector<Reference> ReferencesOf(const LookupIndexDefinition &index) {
     return {ReferenceOf(index.table)};
 }
@@ -225,6 +232,7 @@ bool LakeReferences::Update(const CatalogSnapshot &before, const CatalogSnapshot
     };
     Diff(before.views, after.views, visit);
     Diff(before.lookup_indexes, after.lookup_indexes, visit);
+    Diff(before.tasks, after.tasks, visit);
     Diff(before.jobs, after.jobs, visit);
     return has_changed;
 }

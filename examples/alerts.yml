@@ -22,6 +22,25 @@ groups:
         expr: max without (instance) (stoker_view_staleness_seconds) > 900
         annotations:
           summary: "{{ $labels.view }} has been due for {{ $value | humanizeDuration }}"
+      - alert: StokerViewOverTargetLag
+        expr: max without (instance) (stoker_view_lag_seconds > stoker_view_target_lag_seconds)
+        for: 5m
+        annotations:
+          summary: "{{ $labels.view }} is {{ $value | humanizeDuration }} behind its sources"
+      - alert: StokerViewSlowInFull
+        expr: max without (instance) (stoker_view_last_success_duration_seconds > 600 and stoker_view_incremental == 0)
+        for: 15m
+        annotations:
+          summary: "{{ $labels.view }} took {{ $value | humanizeDuration }} to refresh in full"
+      - alert: StokerTaskFailing
+        expr: max without (instance) (stoker_task_failing) == 1
+        for: 10m
+        annotations:
+          summary: "Task {{ $labels.task }} has failed. See system.tasks"
+      - alert: StokerTaskLate
+        expr: max without (instance) (stoker_task_overdue_seconds) > 900
+        annotations:
+          summary: "Task {{ $labels.task }} has been due for {{ $value | humanizeDuration }}"
       - alert: StokerPoolBackedUp
         expr: max without (instance) (stoker_pool_oldest_wait_seconds and stoker_pool_slots > 0) > 600
         annotations:

@@ -4,8 +4,8 @@ parser grammar StokerParser;
 options { tokenVocab = StokerLexer; }
 
 statement
-    : EXPLAIN? ( poolStatement | viewStatement | groupStatement | warmUpStatement | lookupStatement | showStatement
-               | showCreateAll ) EOF
+    : EXPLAIN? ( poolStatement | viewStatement | taskStatement | groupStatement | warmUpStatement | lookupStatement
+               | showStatement | showCreateAll ) EOF
     ;
 
 // The argument of stoker_next_refresh.
@@ -50,6 +50,7 @@ refreshPart
     : method = (AUTO | INCREMENTAL | FULL)
     | schedule
     | ON COMMIT
+    | TARGET_LAG EQUALS? span
     | MANUAL
     | RANDOMIZE FOR span
     | DEPENDS ON qualifiedName (COMMA qualifiedName)*
@@ -58,7 +59,7 @@ refreshPart
     | APPEND
     ;
 
-schedule: EVERY length = span (OFFSET offset = span)? | AFTER length = span;
+schedule: EVERY length = span (OFFSET offset = span)? (TIME ZONE zone = STRING)? | AFTER length = span;
 poolOption: (SLOTS | PRIORITY) signedNumber;
 
 alterView
@@ -67,7 +68,7 @@ alterView
     ;
 
 dropView: DROP MATERIALIZED VIEW ifExists? qualifiedName (CASCADE | RESTRICT)?;
-refreshView: REFRESH MATERIALIZED VIEW qualifiedName FORCE?;
+refreshView: REFRESH MATERIALIZED VIEW qualifiedName (FORCE CASCADE? | CASCADE FORCE?)?;
 
 controlView
     : SYSTEM command = (REFRESH | WAIT | STOP | PAUSE | START | CANCEL) VIEW qualifiedName
@@ -75,6 +76,15 @@ controlView
     ;
 
 showCreateView: SHOW CREATE MATERIALIZED VIEW qualifiedName;
+
+// Tasks
+
+taskStatement: createTask | executeTask | controlTask | dropTask;
+createTask: CREATE orReplace? TASK ifNotExists? name schedule taskPart* AS query;
+taskPart: RANDOMIZE FOR span | WITH EXECUTION POOL name poolOption* | SETTINGS option (COMMA option)*;
+executeTask: EXECUTE TASK name;
+controlTask: SYSTEM (STOP | START) TASK name;
+dropTask: DROP TASK ifExists? name;
 
 // Compute groups
 
@@ -93,7 +103,7 @@ warmUpStatement: createJob | warmUpSelect | cancelJob | waitJob;
 createJob: WARM UP ifNotExists? target = group (WITH (source = group | warmUpTable (AND warmUpTable)*))? jobClause*;
 group: (COMPUTE GROUP | CLUSTER) name;
 warmUpTable: TABLE qualifiedName (PARTITION LEFT_PAREN partitionValue (COMMA partitionValue)* RIGHT_PAREN)?;
-partitionValue: name EQUALS (value | type = WORD STRING);
+partitionValue: name EQUALS (value | type = (WORD | TIME) STRING);
 
 jobClause
     : FORCE
@@ -132,7 +142,8 @@ tableClauses: ((PARTITIONED | SORTED) BY bracketed)+;
 // SHOW
 
 showStatement
-    : SHOW (EXECUTION POOLS | MATERIALIZED VIEWS | COMPUTE GROUPS | LOOKUP INDEXES | WARM UP (JOB | JOBS) jobId?)
+    : SHOW (EXECUTION POOLS | MATERIALIZED VIEWS | TASKS | COMPUTE GROUPS | LOOKUP INDEXES
+           | WARM UP (JOB | JOBS) jobId?)
     ;
 
 showCreateAll: SHOW CREATE ALL;

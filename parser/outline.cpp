@@ -9,7 +9,7 @@ constexpr size_t MAX_KEYWORD_LENGTH = 16;
 
 bool MayBeKeyword(std::string_view word) {
     return word.size() <= MAX_KEYWORD_LENGTH && std::ranges::all_of(word, [](char letter) {
-               return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+               return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_';
            });
 }
 

@@ -33,6 +33,9 @@ ast::ShowStatement ReadShowStatement(const Reader &reader, Grammar::ShowStatemen
     if (node->VIEWS()) {
         return ast::ShowViews{};
     }
+    if (node->TASKS()) {
+        return ast::ShowTasks{};
+    }
     if (node->GROUPS()) {
         return ast::ShowGroups{};
     }
@@ -48,6 +51,9 @@ ast::Statement::Body ReadBody(const Reader &reader, Grammar::StatementContext *n
     }
     if (auto *view = node->viewStatement()) {
         return ReadViewStatement(reader, view);
+    }
+    if (auto *task = node->taskStatement()) {
+        return ReadTaskStatement(reader, task);
     }
     if (auto *group = node->groupStatement()) {
         return ReadGroupStatement(reader, group);

@@ -71,10 +71,13 @@ struct Printer {
     static std::string Text(const DropPool &pool) { return Drop(pool.if_exists, "EXECUTION POOL") + Text(pool.name); }
 
     static std::string Text(const Every &every) {
-        return "EVERY " + Text(every.period) + Clause(" OFFSET ", every.offset);
+        return "EVERY " + Text(every.period) + Clause(" OFFSET ", every.offset) +
+               (every.zone ? " TIME ZONE " + QuoteString(every.zone->text) : "");
     }
     static std::string Text(const After &after) { return "AFTER " + Text(after.delay); }
-    static std::string Text(const OnCommit &) { return "ON COMMIT"; }
+    static std::string Text(const OnCommit &trigger) {
+        return trigger.target_lag ? "TARGET_LAG " + Text(*trigger.target_lag) : "ON COMMIT";
+    }
     static std::string Text(const Manual &) { return "MANUAL"; }
 
     static std::string Text(const Method &method) {
@@ -86,8 +89,10 @@ struct Printer {
                (pool.priority ? " PRIORITY " + pool.priority->text : "");
     }
 
-    static std::string Text(const RefreshClause &refresh) {
-        return "REFRESH" + Clause(" ", refresh.method) + Clause(" ", refresh.trigger) +
+    static std::string Text(const RefreshClause &refresh) { return "REFRESH" + Parts(refresh); }
+
+    static std::string Parts(const RefreshClause &refresh) {
+        return Clause(" ", refresh.method) + Clause(" ", refresh.trigger) +
                Clause(" RANDOMIZE FOR ", refresh.randomize_for) + Clause(" DEPENDS ON ", refresh.depends_on) +
                Clause(" WITH EXECUTION POOL ", refresh.pool) + Clause(" SETTINGS ", refresh.settings) +
                If(refresh.append.has_value(), " APPEND");
@@ -116,13 +121,24 @@ struct Printer {
     }
 
     static std::string Text(const RefreshView &view) {
-        return "REFRESH MATERIALIZED VIEW " + Text(view.name) + If(view.force, " FORCE");
+        return "REFRESH MATERIALIZED VIEW " + Text(view.name) + If(view.force, " FORCE") + If(view.cascade, " CASCADE");
     }
 
     static std::string Text(const ControlView &control) {
         constexpr std::array COMMANDS{"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL"};
         return fmt::format("SYSTEM {} {}", COMMANDS.at(static_cast<size_t>(control.command)),
                            control.name ? "VIEW " + Text(*control.name) : "VIEWS");
+    }
+
+    static std::string Text(const CreateTask &task) {
+        return Create(task.mode, "TASK") + Text(task.name) + Parts(task.timing) + " AS " + Text(task.statement);
+    }
+
+    static std::string Text(const ExecuteTask &task) { return "EXECUTE TASK " + Text(task.name); }
+    static std::string Text(const DropTask &task) { return Drop(task.if_exists, "TASK") + Text(task.name); }
+
+    static std::string Text(const ControlTask &task) {
+        return (task.stops ? "SYSTEM STOP TASK " : "SYSTEM START TASK ") + Text(task.name);
     }
 
     static std::string Text(const CreateGroup &group) {
@@ -205,6 +221,7 @@ struct Printer {
 
     static std::string Text(const ShowPools &) { return "SHOW EXECUTION POOLS"; }
     static std::string Text(const ShowViews &) { return "SHOW MATERIALIZED VIEWS"; }
+    static std::string Text(const ShowTasks &) { return "SHOW TASKS"; }
     static std::string Text(const ShowGroups &) { return "SHOW COMPUTE GROUPS"; }
     static std::string Text(const ShowWarmUpJobs &show) { return "SHOW WARM UP JOB" + Clause(" ", show.id); }
     static std::string Text(const ShowLookupIndexes &) { return "SHOW LOOKUP INDEXES"; }

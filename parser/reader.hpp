@@ -54,10 +54,14 @@ private:
 // One file for each family.
 ast::PoolStatement ReadPoolStatement(const Reader &reader, Grammar::PoolStatementContext *node);
 ast::ViewStatement ReadViewStatement(const Reader &reader, Grammar::ViewStatementContext *node);
+ast::TaskStatement ReadTaskStatement(const Reader &reader, Grammar::TaskStatementContext *node);
 ast::GroupStatement ReadGroupStatement(const Reader &reader, Grammar::GroupStatementContext *node);
 ast::WarmUpStatement ReadWarmUpStatement(const Reader &reader, Grammar::WarmUpStatementContext *node);
 ast::LookupStatement ReadLookupStatement(const Reader &reader, Grammar::LookupStatementContext *node);
 
+ast::TimeSpan ReadSpan(const Reader &reader, Grammar::SpanContext *node);
+ast::PoolClause ReadPoolClause(const Reader &reader, Grammar::NameContext *name,
+                               const std::vector<Grammar::PoolOptionContext *> &options);
 ast::Trigger ReadSchedule(const Reader &reader, Grammar::ScheduleContext *node);
 ast::RefreshClause ReadRefresh(const Reader &reader, SourceSpan keyword,
                                const std::vector<Grammar::RefreshPartContext *> &parts);

@@ -4,34 +4,47 @@
 namespace stoker {
 namespace {
 
+ast::Method ReadMethod(const Reader &reader, Grammar::RefreshPartContext *node) {
+    using enum ast::Method::Kind;
+    return {node->FULL() ? FULL : node->INCREMENTAL() ? INCREMENTAL : AUTO, reader.SpanOf(node)};
+}
+
+ast::Trigger ReadTrigger(const Reader &reader, Grammar::RefreshPartContext *node) {
+    if (node->schedule()) {
+        return ReadSchedule(reader, node->schedule());
+    }
+    if (node->MANUAL()) {
+        return ast::Manual();
+    }
+    return ast::OnCommit{reader.SpanOf(node),
+                         node->TARGET_LAG() ? std::optional(ReadSpan(reader, node->span())) : std::nullopt};
+}
+
+} // namespace
+
 ast::TimeSpan ReadSpan(const Reader &reader, Grammar::SpanContext *node) {
     const auto value = reader.ReadValue(node);
     return ParseSpan(value.text, value.span, FinestUnit::SECOND);
 }
 
-ast::PoolClause ReadPool(const Reader &reader, Grammar::RefreshPartContext *node) {
-    ast::PoolClause pool{reader.ReadName(node->name())};
+ast::PoolClause ReadPoolClause(const Reader &reader, Grammar::NameContext *name,
+                               const std::vector<Grammar::PoolOptionContext *> &options) {
+    ast::PoolClause pool{reader.ReadName(name)};
     SeenClauses seen;
-    for (auto *option : node->poolOption()) {
+    for (auto *option : options) {
         seen.Add(reader.TokenOf(option->start));
         (option->SLOTS() ? pool.slots : pool.priority) = reader.ReadValue(option->signedNumber());
     }
     return pool;
 }
 
-ast::Method ReadMethod(const Reader &reader, Grammar::RefreshPartContext *node) {
-    using enum ast::Method::Kind;
-    return {node->FULL() ? FULL : node->INCREMENTAL() ? INCREMENTAL : AUTO, reader.SpanOf(node)};
-}
-
-} // namespace
-
 ast::Trigger ReadSchedule(const Reader &reader, Grammar::ScheduleContext *node) {
     const auto length = ReadSpan(reader, node->length);
     if (node->AFTER()) {
         return ast::After{length};
     }
-    return node->offset ? ast::Every{length, ReadSpan(reader, node->offset)} : ast::Every{length};
+    return ast::Every{length, node->offset ? std::optional(ReadSpan(reader, node->offset)) : std::nullopt,
+                      node->zone ? std::optional(reader.ReadValue(node->STRING())) : std::nullopt};
 }
 
 ast::RefreshClause ReadRefresh(const Reader &reader, SourceSpan keyword,
@@ -45,14 +58,12 @@ ast::RefreshClause ReadRefresh(const Reader &reader, SourceSpan keyword,
                 throw SqlError(reader.SpanOf(part), "a view has one method: AUTO, INCREMENTAL or FULL. Keep one");
             }
             refresh.method = ReadMethod(reader, part);
-        } else if (part->schedule() || part->COMMIT() || part->MANUAL()) {
+        } else if (part->schedule() || part->COMMIT() || part->TARGET_LAG() || part->MANUAL()) {
             if (refresh.trigger) {
                 throw SqlError(reader.SpanOf(part),
-                               "a view has one trigger: EVERY, AFTER, ON COMMIT or MANUAL. Keep one");
+                               "a view has one trigger: EVERY, AFTER, ON COMMIT, TARGET_LAG or MANUAL. Keep one");
             }
-            refresh.trigger = part->COMMIT()   ? ast::OnCommit{reader.SpanOf(part)}
-                              : part->MANUAL() ? ast::Manual()
-                                               : ReadSchedule(reader, part->schedule());
+            refresh.trigger = ReadTrigger(reader, part);
         } else if (part->RANDOMIZE()) {
             refresh.randomize_for = ReadSpan(reader, part->span());
         } else if (part->DEPENDS()) {
@@ -60,7 +71,7 @@ ast::RefreshClause ReadRefresh(const Reader &reader, SourceSpan keyword,
                 refresh.depends_on.push_back(reader.ReadName(parent));
             }
         } else if (part->POOL()) {
-            refresh.pool = ReadPool(reader, part);
+            refresh.pool = ReadPoolClause(reader, part->name(), part->poolOption());
         } else if (part->SETTINGS()) {
             refresh.settings = reader.ReadOptions(part->option());
         } else {

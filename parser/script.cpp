@@ -10,7 +10,7 @@ bool EndsStatement(const Token &token) {
 }
 
 bool NamesObjectOfOurs(const Token &token, const Scanner &rest) {
-    return token.IsAnyOf({"EXECUTION", "MATERIALIZED", "COMPUTE", "LOOKUP"}) ||
+    return token.IsAnyOf({"EXECUTION", "MATERIALIZED", "COMPUTE", "LOOKUP", "TASK"}) ||
            (token.Is("VIRTUAL") && rest.Peek().Is("COMPUTE"));
 }
 
@@ -49,13 +49,14 @@ bool ModifiesView(Scanner scanner) {
     return token.Is("MODIFY") && scanner.Next().IsAnyOf({"REFRESH", "QUERY"});
 }
 
-//! After `SHOW`. With one word it is DuckDB's, and describes a table of that name.
+//! After `SHOW`. With any one word but TASKS it is DuckDB's, and describes a table of that name.
 bool ShowsOurs(Scanner scanner) {
     const auto first = scanner.Next();
     const auto second = EndsStatement(first) ? first : scanner.Next();
-    return (first.Is("EXECUTION") && second.Is("POOLS")) || (first.Is("MATERIALIZED") && second.Is("VIEWS")) ||
-           (first.Is("COMPUTE") && second.Is("GROUPS")) || (first.Is("LOOKUP") && second.Is("INDEXES")) ||
-           (first.Is("WARM") && second.Is("UP")) || (first.Is("CREATE") && second.IsAnyOf({"ALL", "MATERIALIZED"}));
+    return (first.Is("TASKS") && EndsStatement(second)) || (first.Is("EXECUTION") && second.Is("POOLS")) ||
+           (first.Is("MATERIALIZED") && second.Is("VIEWS")) || (first.Is("COMPUTE") && second.Is("GROUPS")) ||
+           (first.Is("LOOKUP") && second.Is("INDEXES")) || (first.Is("WARM") && second.Is("UP")) ||
+           (first.Is("CREATE") && second.IsAnyOf({"ALL", "MATERIALIZED"}));
 }
 
 //! Looks at as few words as tell a statement from DuckDB's, so that a slip after them gets our message.
@@ -81,6 +82,10 @@ bool IsOurs(Token verb, Scanner rest) {
     if (verb.Is("ALTER") || verb.Is("DROP")) {
         const auto object = rest.Next();
         return verb.Is("ALTER") && object.Is("TABLE") ? ModifiesView(rest) : NamesObjectOfOurs(object, rest);
+    }
+    // DuckDB's EXECUTE of a prepared statement called `task` has no name after it.
+    if (verb.Is("EXECUTE")) {
+        return rest.Next().Is("TASK") && rest.Next().IsName();
     }
     if (verb.Is("SYSTEM")) {
         return rest.Next().IsAnyOf({"REFRESH", "WAIT", "STOP", "PAUSE", "START", "CANCEL", "DROP"});

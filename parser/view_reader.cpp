@@ -158,7 +158,8 @@ ast::ViewStatement ReadViewStatement(const Reader &reader, Grammar::ViewStatemen
                              drop->CASCADE() != nullptr};
     }
     if (auto *refresh = node->refreshView()) {
-        return ast::RefreshView{reader.ReadName(refresh->qualifiedName()), refresh->FORCE() != nullptr};
+        return ast::RefreshView{reader.ReadName(refresh->qualifiedName()), refresh->FORCE() != nullptr,
+                                refresh->CASCADE() != nullptr};
     }
     if (auto *control = node->controlView()) {
         return ReadControl(reader, control);

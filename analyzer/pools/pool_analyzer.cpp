@@ -4,6 +4,7 @@
 #include "analyzer/plan.hpp"
 #include "analyzer/warmup/group_analyzer.hpp"
 #include "catalog/pools/pool_definition.hpp"
+#include "catalog/tasks/task_definition.hpp"
 #include "catalog/views/view_definition.hpp"
 #include "catalog/warmup/group_definition.hpp"
 #include "catalog/warmup/job_definition.hpp"
@@ -16,9 +17,12 @@ namespace {
 constexpr size_t MAX_POOLS = 1000;
 constexpr Duration MIN_TIMEOUT = std::chrono::milliseconds(1);
 constexpr Duration MAX_TIMEOUT = std::chrono::days(365);
+constexpr uint64_t MIN_MEMORY_BYTES = 1'000'000;
 
 Options PoolOptions(const std::vector<ast::Option> &typed) {
-    return {typed, {"MAX_CONCURRENCY", "PRIORITY", "TIMEOUT", "COMPUTE_GROUP", "PEAK_HOURS", "PEAK_CONCURRENCY"}};
+    return {typed,
+            {"MAX_CONCURRENCY", "PRIORITY", "TIMEOUT", "COMPUTE_GROUP", "PEAK_HOURS", "PEAK_CONCURRENCY", "MAX_THREADS",
+             "MAX_MEMORY", "YIELD_FOR"}};
 }
 
 //! `NONE` takes an option away again.
@@ -55,6 +59,18 @@ void SetPeak(const Options &options, std::optional<PoolPeak> &peak) {
     }
 }
 
+void SetBudget(const Options &options, PoolDefinition &pool) {
+    if (const auto *threads = options.Find("MAX_THREADS")) {
+        pool.max_threads = IsNone(threads) ? std::nullopt : options.Integer("MAX_THREADS", 1, MAX_POOL_SLOTS);
+    }
+    if (const auto *memory = options.Find("MAX_MEMORY")) {
+        pool.max_memory_bytes = IsNone(memory) ? std::nullopt : options.Size("MAX_MEMORY", MIN_MEMORY_BYTES);
+    }
+    if (const auto *span = options.Find("YIELD_FOR")) {
+        pool.yield_for = IsNone(span) ? std::nullopt : options.Span("YIELD_FOR", MIN_TIMEOUT, MAX_TIMEOUT);
+    }
+}
+
 PoolDefinition WithOptions(PoolDefinition pool, const Options &options, const CatalogSnapshot &catalog) {
     if (const auto slots = options.Integer("MAX_CONCURRENCY", 0, MAX_POOL_SLOTS)) {
         pool.max_concurrency = static_cast<uint32_t>(*slots);
@@ -73,6 +89,7 @@ PoolDefinition WithOptions(PoolDefinition pool, const Options &options, const Ca
         }
     }
     SetPeak(options, pool.peak);
+    SetBudget(options, pool);
     return pool;
 }
 
@@ -96,6 +113,11 @@ std::vector<std::string> UsersOf(const PoolDefinition &pool, const CatalogSnapsh
     for (const auto &[key, job] : catalog.jobs) {
         if (job->IsLive() && EqualsIgnoringCase(job->pool, pool.name)) {
             users.push_back(fmt::format("warm-up job {}", job->id));
+        }
+    }
+    for (const auto &[key, task] : catalog.tasks) {
+        if (EqualsIgnoringCase(task->pool, pool.name)) {
+            users.push_back("task " + QuoteNameIfNeeded(task->name));
         }
     }
     return users;
@@ -143,7 +165,7 @@ void AnalyzeOne(const ast::DropPool &drop, const CatalogSnapshot &catalog, Plan 
     }
     if (const auto users = UsersOf(pool, catalog); !users.empty()) {
         throw SqlError(drop.name.span,
-                       "execution pool \"{}\" is in use by {}. First move or drop its views, and cancel its jobs",
+                       "execution pool \"{}\" is in use by {}. First move or drop its views and tasks, and cancel its jobs",
                        pool.name, ListSome(users));
     }
     plan.Add(Erase(pool));

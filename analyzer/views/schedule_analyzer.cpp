@@ -1,6 +1,7 @@
 #include "analyzer/views/schedule_analyzer.hpp"
 
 #include "common/overloaded.hpp"
+#include "common/time_zone.hpp"
 
 namespace stoker {
 
@@ -22,6 +23,12 @@ std::optional<Schedule> AnalyzeEvery(const ast::Every &every) {
             throw SqlError(every.offset->span, "OFFSET must be shorter than the period, {}{}", schedule.period.ToSql(),
                            has_months ? ", whether a month has 28 days or 31" : "");
         }
+    }
+    try {
+        schedule.zone = ResolveZone(every.zone ? every.zone->text : "");
+    } catch (SqlError &error) {
+        error.span = every.zone->span;
+        throw;
     }
     return schedule;
 }

@@ -11,14 +11,42 @@ namespace stoker {
 
 namespace {
 
+void AddParentRefreshes(const ViewDefinition &view, SourceSpan span, const AnalysisContext &context, Plan &plan) {
+    auto catalog = context.catalog;
+    std::map<std::string, StoredView> unscheduled;
+    for (auto &stored : context.environment.lake_views.Unscheduled(context.catalog, "")) {
+        catalog.Apply(Put({}, *stored.definition));
+        const auto key = stored.definition->Key();
+        unscheduled.emplace(key, std::move(stored));
+    }
+    for (const auto &generation : Generations(catalog, ParentsOf(catalog, view))) {
+        for (const auto *parent : generation) {
+            if (const auto stored = unscheduled.find(parent->Key()); stored != unscheduled.end()) {
+                const auto &runnable = RequireRunnable(stored->second, span);
+                RequireWritable(runnable.Storage(), span, context);
+                plan.Add(ViewStep(RefreshUnscheduledView{std::make_shared<ViewDefinition>(runnable), false, true}));
+            } else {
+                RequireReady(*parent, span, context);
+                plan.Add(ViewStep(RequestRefresh{PresentName(parent->table, context), false, true, true}));
+            }
+        }
+    }
+}
+
 void AnalyzeRefresh(const ast::RefreshView &refresh, const AnalysisContext &context, Plan &plan) {
     if (const auto stored = FindUnscheduled(refresh.name, context)) {
         const auto &view = RequireRunnable(*stored, refresh.name.span);
         RequireWritable(view.Storage(), refresh.name.span, context);
+        if (refresh.cascade) {
+            AddParentRefreshes(view, refresh.name.span, context, plan);
+        }
         plan.Add(ViewStep(RefreshUnscheduledView{std::make_shared<ViewDefinition>(view), refresh.force}));
         return;
     }
     const auto &view = RequireReadyView(refresh.name, context);
+    if (refresh.cascade) {
+        AddParentRefreshes(view, refresh.name.span, context, plan);
+    }
     plan.Add(ViewStep(RequestRefresh{PresentName(view.table, context), refresh.force, true}));
     if (context.explain && !refresh.force) {
         AddNotes(DescribeMethod(UnderPresentAliases(view, context), context), plan);
@@ -110,7 +138,7 @@ std::vector<ResultColumn> ResultColumns(const ast::ViewStatement &statement) {
 }
 
 std::string ShowQuery(const ast::ShowViews &) {
-    return R"(SELECT database, schema, view, "trigger", pool, status, last_success_time, next_refresh_time, exception )"
+    return R"(SELECT database, schema, view, "trigger", pool, status, last_success_time, next_refresh_time, exception, lag_ms )"
            "FROM system.main.view_refreshes ORDER BY database, schema, view";
 }
 

@@ -1,8 +1,6 @@
-#include "analyzer/options.hpp"
-#include "analyzer/pools/pool_analyzer.hpp"
+#include "analyzer/run_clauses.hpp"
 #include "analyzer/views/schedule_analyzer.hpp"
 #include "analyzer/views/view_rules.hpp"
-#include "catalog/pools/pool_definition.hpp"
 
 #include <algorithm>
 
@@ -10,14 +8,27 @@ namespace stoker {
 
 namespace {
 
-constexpr int64_t MAX_RETRIES = 1'000'000;
-constexpr int64_t MAX_BACKOFF_MS = std::chrono::milliseconds(std::chrono::days(1)).count();
+std::optional<Duration> TargetLagOf(const ast::Trigger &trigger) {
+    const auto *on_commit = std::get_if<ast::OnCommit>(&trigger);
+    if (!on_commit || !on_commit->target_lag) {
+        return std::nullopt;
+    }
+    const auto &lag = *on_commit->target_lag;
+    if (lag.months > 0) {
+        throw SqlError(lag.span, "TARGET_LAG needs a fixed length, and months vary. Give it in days");
+    }
+    if (lag.fixed == Duration::zero()) {
+        throw SqlError(lag.span, "TARGET_LAG needs at least 1 SECOND. To follow changes as they happen, use ON COMMIT");
+    }
+    return lag.fixed;
+}
 
 void ApplyTrigger(ViewDefinition &view, const ast::RefreshClause &clause) {
     if (clause.trigger) {
         const auto randomize = view.schedule ? view.schedule->randomize : CalendarSpan{};
         view.schedule = AnalyzeSchedule(*clause.trigger);
         view.on_commit = std::holds_alternative<ast::OnCommit>(*clause.trigger);
+        view.target_lag = TargetLagOf(*clause.trigger);
         view.is_manual = std::holds_alternative<ast::Manual>(*clause.trigger);
         if (view.schedule) {
             view.schedule->randomize = randomize;
@@ -42,29 +53,6 @@ void ApplyParents(ViewDefinition &view, const std::vector<ast::QualifiedName> &n
     }
 }
 
-void ApplyPool(ViewDefinition &view, const ast::PoolClause &clause, const AnalysisContext &context) {
-    const auto &pool = RequirePool(context.catalog, clause.name);
-    view.pool = pool.name;
-    if (clause.slots) {
-        view.slots = static_cast<uint32_t>(ReadInteger("SLOTS", *clause.slots, 1, MAX_POOL_SLOTS));
-    }
-    if (clause.priority) {
-        view.priority = static_cast<int32_t>(ReadInteger("PRIORITY", *clause.priority, -MAX_PRIORITY, MAX_PRIORITY));
-    }
-    CheckSlots(pool, view.slots, clause.slots ? clause.slots->span : clause.name.span);
-}
-
-void ApplySettings(RetryPolicy &retry, const std::vector<ast::Option> &settings) {
-    const Options options(
-        settings, {"refresh_retries", "refresh_retry_initial_backoff_ms", "refresh_retry_max_backoff_ms"}, "setting");
-    const auto backoff = [&](std::string_view name, std::chrono::milliseconds unchanged) {
-        return std::chrono::milliseconds(options.Integer(name, 1, MAX_BACKOFF_MS).value_or(unchanged.count()));
-    };
-    retry.retries = options.Integer("refresh_retries", RetryPolicy::UNLIMITED, MAX_RETRIES).value_or(retry.retries);
-    retry.initial_backoff = backoff("refresh_retry_initial_backoff_ms", retry.initial_backoff);
-    retry.max_backoff = backoff("refresh_retry_max_backoff_ms", retry.max_backoff);
-}
-
 } // namespace
 
 void ApplyRefreshClause(ViewDefinition &view, const ast::RefreshClause &clause, const AnalysisContext &context) {
@@ -79,10 +67,7 @@ void ApplyRefreshClause(ViewDefinition &view, const ast::RefreshClause &clause, 
     if (!clause.depends_on.empty()) {
         ApplyParents(view, clause.depends_on, context);
     }
-    if (clause.pool) {
-        ApplyPool(view, *clause.pool, context);
-    }
-    ApplySettings(view.retry, clause.settings);
+    ApplyRunClauses(RunTerms(view), clause, context.catalog);
 }
 
 SourceSpan TriggerSpan(const ast::RefreshClause &clause) {

@@ -1,6 +1,7 @@
 #include "analyzer/views/view_rules.hpp"
 
 #include "analyzer/plan.hpp"
+#include "analyzer/session_script.hpp"
 #include "analyzer/views/column_fit.hpp"
 #include "analyzer/views/query_binder.hpp"
 #include "analyzer/views/view_aliases.hpp"
@@ -146,12 +147,7 @@ void SetQuery(ViewDefinition &view, const ast::SqlText &query, const AnalysisCon
     view.query.text = query.text;
     view.query.time_zone = context.session.time_zone;
     view.query.settings = context.session.settings;
-    view.query.search_path.clear();
-    for (const auto &entry : context.session.search_path) {
-        if (const auto database = context.environment.tables.FindDatabaseByAlias(entry.database)) {
-            view.query.search_path.push_back({database->id, database->alias, entry.schema, {}});
-        }
-    }
+    view.query.search_path = SearchPathOf(context);
     view.sources.clear();
 }
 

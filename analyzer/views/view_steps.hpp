@@ -26,6 +26,8 @@ struct RequestRefresh {
     bool force = false;
     //! Whether to wait for the refresh and return its outcome as a row.
     bool wait = false;
+    //! It is refreshed for a child's sake, and returns no row.
+    bool is_parent = false;
 };
 
 struct CancelRefresh {
@@ -48,6 +50,7 @@ struct FollowViewChange {
 struct RefreshUnscheduledView {
     std::shared_ptr<const ViewDefinition> view;
     bool force = false;
+    bool is_parent = false;
 };
 
 struct DropUnscheduledView {

@@ -1,7 +1,7 @@
 #include "catalog/pools/peak_hours.hpp"
 
 #include "common/sql_error.hpp"
-#include "common/sql_text.hpp"
+#include "common/time_zone.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -23,43 +23,6 @@ std::optional<chrono::minutes> ReadTimeOfDay(std::istream &input) {
         return std::nullopt;
     }
     return (chrono::hours(hours) + chrono::minutes(minutes)) % DAY;
-}
-
-//! The standard library reads the system's zones, and has its own copy for a system without any.
-std::string ResolveZone(const std::string &typed) {
-    if (typed.empty() || EqualsIgnoringCase(typed, "UTC")) {
-        return "UTC";
-    }
-    const auto &database = chrono::get_tzdb();
-    std::vector<std::string> names;
-    names.reserve(database.zones.size() + database.links.size());
-    for (const auto &zone : database.zones) {
-        names.emplace_back(zone.name());
-    }
-    for (const auto &link : database.links) {
-        names.emplace_back(link.name());
-    }
-    const auto found = std::ranges::find_if(names, [&](const auto &name) { return EqualsIgnoringCase(name, typed); });
-    if (found == names.end()) {
-        const auto hint = DidYouMean(typed, names);
-        throw SqlError("no time zone is named \"{}\"{}", typed,
-                       hint.empty() ? ". Use a name such as Europe/Berlin" : hint);
-    }
-    return *found;
-}
-
-//! The zone's offset from UTC at `time`, and when that next changes.
-std::pair<chrono::seconds, chrono::sys_seconds> OffsetAt(const std::string &zone, TimePoint time) {
-    const std::pair utc(chrono::seconds(0), chrono::sys_seconds::max());
-    if (zone == "UTC") {
-        return utc;
-    }
-    try {
-        const auto info = chrono::locate_zone(zone)->get_info(chrono::floor<chrono::seconds>(time));
-        return {info.offset, info.end};
-    } catch (const std::runtime_error &) {
-        return utc;
-    }
 }
 
 } // namespace
@@ -89,15 +52,13 @@ std::string PeakHours::ToString() const {
 }
 
 PeakHours::Phase PeakHours::PhaseAt(TimePoint time) const {
-    const auto [offset, offset_end] = OffsetAt(zone, time);
+    const auto [offset, offset_end] = StretchAt(zone, time);
     const auto since_start = ((time.time_since_epoch() + offset - start) % DAY + DAY) % DAY;
     const auto length = (end - start + DAY) % DAY;
     const bool is_peak = since_start < length;
     const TimePoint boundary = time - since_start + (is_peak ? length : DAY);
     // When the wall clock is moved it can skip the boundary, or come to it again.
-    const bool offset_changes_first =
-        offset_end > chrono::floor<chrono::seconds>(time) && offset_end < chrono::floor<chrono::seconds>(boundary);
-    return {is_peak, offset_changes_first ? TimePoint(offset_end) : boundary};
+    return {is_peak, std::min(offset_end, boundary)};
 }
 
 } // namespace stoker

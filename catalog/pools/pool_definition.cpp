@@ -4,7 +4,6 @@
 #include "common/units.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -43,6 +42,15 @@ std::string OptionsSql(const PoolDefinition &pool) {
         sql += fmt::format(", PEAK_HOURS = {}, PEAK_CONCURRENCY = {}", QuoteString(pool.peak->hours.ToString()),
                            pool.peak->concurrency);
     }
+    if (pool.max_threads) {
+        sql += fmt::format(", MAX_THREADS = {}", *pool.max_threads);
+    }
+    if (pool.max_memory_bytes) {
+        sql += fmt::format(", MAX_MEMORY = {}", FormatSize(*pool.max_memory_bytes));
+    }
+    if (pool.yield_for) {
+        sql += fmt::format(", YIELD_FOR = {}", FormatSpan(0, *pool.yield_for));
+    }
     return sql;
 }
 
@@ -50,37 +58,24 @@ std::string Describe(const PoolDefinition &pool) {
     return fmt::format("execution pool {} with {}", QuoteNameIfNeeded(pool.name), OptionsSql(pool));
 }
 
-void to_json(nlohmann::json &json, const PoolDefinition &pool) {
-    json = {{"name", pool.name}, {"max_concurrency", pool.max_concurrency}, {"priority", pool.priority}};
-    if (pool.timeout) {
-        json["timeout_us"] = pool.timeout->count();
-    }
-    if (pool.compute_group) {
-        json["compute_group"] = *pool.compute_group;
-    }
-    if (pool.peak) {
-        json["peak"] = {{"start_minute", pool.peak->hours.start.count()},
-                        {"end_minute", pool.peak->hours.end.count()},
-                        {"zone", pool.peak->hours.zone},
-                        {"concurrency", pool.peak->concurrency}};
-    }
+void MapJson(JsonFields &fields, PoolPeak &peak) {
+    fields.Required("start_minute", peak.hours.start);
+    fields.Required("end_minute", peak.hours.end);
+    fields.Required("zone", peak.hours.zone);
+    fields.Required("concurrency", peak.concurrency);
 }
 
-void from_json(const nlohmann::json &json, PoolDefinition &pool) {
-    pool = {.name = json.at("name"), .max_concurrency = json.at("max_concurrency"), .priority = json.at("priority")};
-    if (json.contains("timeout_us")) {
-        pool.timeout = Duration(json.at("timeout_us").get<int64_t>());
-    }
-    if (json.contains("compute_group")) {
-        pool.compute_group = json.at("compute_group").get<std::string>();
-    }
-    if (json.contains("peak")) {
-        const auto &peak = json.at("peak");
-        pool.peak = {.hours = {.start = std::chrono::minutes(peak.at("start_minute").get<int>()),
-                               .end = std::chrono::minutes(peak.at("end_minute").get<int>()),
-                               .zone = peak.at("zone")},
-                     .concurrency = peak.at("concurrency")};
-    }
+void MapJson(JsonFields &fields, PoolDefinition &pool) {
+    fields.Required("name", pool.name);
+    fields.Required("max_concurrency", pool.max_concurrency);
+    fields.Required("priority", pool.priority);
+    fields("timeout_us", pool.timeout);
+    fields("compute_group", pool.compute_group);
+    fields("peak", pool.peak);
+    fields("max_threads", pool.max_threads);
+    fields("max_memory_bytes", pool.max_memory_bytes);
+    fields("yield_for_us", pool.yield_for);
+    fields.KeepUnknown(pool.unknown);
 }
 
 } // namespace stoker

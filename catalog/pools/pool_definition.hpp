@@ -1,9 +1,8 @@
 #pragma once
 
 #include "catalog/pools/peak_hours.hpp"
+#include "common/json.hpp"
 #include "common/time.hpp"
-
-#include <nlohmann/json_fwd.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -43,6 +42,10 @@ struct PoolDefinition {
     //! Only workers in this group may hold the pool.
     std::optional<std::string> compute_group;
     std::optional<PoolPeak> peak;
+    std::optional<uint32_t> max_threads;
+    std::optional<uint64_t> max_memory_bytes;
+    std::optional<Duration> yield_for;
+    UnknownFields unknown;
 };
 
 std::vector<PoolDefinition> BuiltInPools();
@@ -52,7 +55,6 @@ bool IsBuiltInPool(std::string_view name);
 std::string OptionsSql(const PoolDefinition &pool);
 std::string Describe(const PoolDefinition &pool);
 
-void to_json(nlohmann::json &json, const PoolDefinition &pool);
-void from_json(const nlohmann::json &json, PoolDefinition &pool);
+void MapJson(JsonFields &fields, PoolDefinition &pool);
 
 } // namespace stoker

@@ -1,6 +1,8 @@
 #include "catalog/views/schedule.hpp"
 
 #include "common/json.hpp"
+#include "common/sql_text.hpp"
+#include "common/time_zone.hpp"
 #include "common/units.hpp"
 
 #include <fmt/format.h>
@@ -45,9 +47,29 @@ TimePoint SlotOf(const Schedule &schedule, int64_t number) {
                                                    : FIRST_DAY + chrono::seconds(number * period.seconds));
 }
 
-int64_t LatestSlotNumber(const Schedule &schedule, TimePoint time) {
-    const auto number = PeriodNumber(schedule.period, time);
-    return SlotOf(schedule, number) <= time ? number : number - 1;
+//! Both are readings of the wall clock.
+TimePoint SlotAfter(const Schedule &schedule, TimePoint reading) {
+    const auto number = PeriodNumber(schedule.period, reading);
+    return SlotOf(schedule, SlotOf(schedule, number) <= reading ? number + 1 : number);
+}
+
+TimePoint NextFirstShowing(const Schedule &schedule, TimePoint last) {
+    auto slot = SlotAfter(schedule, last + StretchAt(schedule.zone, last).offset);
+    while (FirstTimeShowing(schedule.zone, slot) <= last) {
+        slot = SlotAfter(schedule, slot);
+    }
+    return FirstTimeShowing(schedule.zone, slot);
+}
+
+TimePoint NextShowing(const Schedule &schedule, TimePoint last) {
+    const auto stretch = StretchAt(schedule.zone, last);
+    const auto slot = SlotAfter(schedule, last + stretch.offset);
+    if (slot - stretch.offset < stretch.end) {
+        return slot - stretch.offset;
+    }
+    const auto new_offset = StretchAt(schedule.zone, stretch.end).offset;
+    const auto first_reading = stretch.end + new_offset;
+    return slot < first_reading ? stretch.end : SlotAfter(schedule, first_reading - Duration(1)) - new_offset;
 }
 
 } // namespace
@@ -70,7 +92,10 @@ std::string CalendarSpan::ToSql() const {
 }
 
 TimePoint Schedule::Next(TimePoint last) const {
-    return kind == Kind::AFTER ? period.AddTo(last) : SlotOf(*this, LatestSlotNumber(*this, last) + 1);
+    if (kind == Kind::AFTER) {
+        return period.AddTo(last);
+    }
+    return period.Longest() <= chrono::hours(1) ? NextShowing(*this, last) : NextFirstShowing(*this, last);
 }
 
 TimePoint Schedule::Randomized(TimePoint slot, uint64_t seed) const {
@@ -84,6 +109,9 @@ std::string Schedule::ToSql() const {
     auto sql = fmt::format("{} {}", kind == Kind::EVERY ? "EVERY" : "AFTER", period.ToSql());
     if (!offset.IsZero()) {
         sql += " OFFSET " + offset.ToSql();
+    }
+    if (zone != "UTC") {
+        sql += " TIME ZONE " + QuoteString(zone);
     }
     if (!randomize.IsZero()) {
         sql += " RANDOMIZE FOR " + randomize.ToSql();
@@ -108,6 +136,7 @@ void MapJson(JsonFields &fields, Schedule &schedule) {
     }
     fields("offset", schedule.offset);
     fields("randomize", schedule.randomize);
+    fields("zone", schedule.zone);
 }
 
 } // namespace stoker

@@ -23,12 +23,14 @@ struct CalendarSpan {
     int64_t seconds = 0;
 };
 
-//! When a view is due, on ClickHouse's calendar. All in UTC, and all pure.
+//! When a view is due, on ClickHouse's calendar. All pure.
 //! The analyzer ensures that the period is positive and that the offset is shorter.
 struct Schedule {
     enum class Kind { EVERY, AFTER };
 
     //! EVERY: the first slot later than `last`, the slot last served. AFTER: `last`, a refresh's end, plus the period.
+    //! A slot that the wall clock skips comes as it jumps. One that it repeats comes twice only if the period is an
+    //! hour or less, since such a view would otherwise pause for longer than its period.
     [[nodiscard]] TimePoint Next(TimePoint last) const;
     //! When to start for `slot`: up to half of `randomize` earlier or later. The same seed and slot give the same
     //! answer in every process, so pass something that identifies the view.
@@ -41,6 +43,8 @@ struct Schedule {
     CalendarSpan period;
     CalendarSpan offset;
     CalendarSpan randomize;
+    //! Whose wall clock the slots of EVERY are on.
+    std::string zone = "UTC";
 };
 
 class JsonFields;

@@ -1,7 +1,7 @@
 #include "catalog/views/view_definition.hpp"
 
-#include "common/backoff.hpp"
 #include "common/sql_text.hpp"
+#include "common/units.hpp"
 
 #include <fmt/format.h>
 
@@ -14,10 +14,6 @@ BOOST_DESCRIBE_ENUM(ViewSwitch, STARTED, PAUSED, STOPPED)
 BOOST_DESCRIBE_ENUM(ViewMethod, AUTO, INCREMENTAL, FULL)
 BOOST_DESCRIBE_STRUCT(ViewColumn, (), (name, type))
 
-Duration RetryPolicy::BackoffAfter(int64_t failures) const {
-    return Backoff{initial_backoff, max_backoff}.After(failures);
-}
-
 bool ViewDefinition::IsAtSameStep(const ViewDefinition &other) const {
     return this == &other || (id == other.id && phase == other.phase && table == other.table &&
                               (phase != ViewPhase::RENAMING || previous->table == other.previous->table));
@@ -26,6 +22,9 @@ bool ViewDefinition::IsAtSameStep(const ViewDefinition &other) const {
 std::string TriggerSql(const ViewDefinition &view) {
     if (view.schedule) {
         return view.schedule->ToSql();
+    }
+    if (view.target_lag) {
+        return "TARGET_LAG " + FormatSpan(0, *view.target_lag);
     }
     return view.on_commit ? "ON COMMIT" : view.is_manual ? "MANUAL" : "";
 }
@@ -88,6 +87,7 @@ void MapJson(JsonFields &fields, ViewDefinition &view) {
     fields("endpoint_digest", view.endpoint_digest);
     fields("schedule", view.schedule);
     fields("on_commit", view.on_commit);
+    fields("target_lag_us", view.target_lag);
     fields("depends_on", view.depends_on);
     if (fields.IsReading()) {
         // Format 1 had no MANUAL, and took TO without a trigger for it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/retry_policy.hpp"
 #include "catalog/table_ref.hpp"
 #include "catalog/views/schedule.hpp"
 #include "common/json.hpp"
@@ -38,19 +39,6 @@ struct ViewQuery {
     std::map<std::string, std::string> settings;
 
     bool operator==(const ViewQuery &) const = default;
-};
-
-struct RetryPolicy {
-    static constexpr int64_t UNLIMITED = -1;
-
-    [[nodiscard]] bool AllowsRetryAfter(int64_t failures) const { return retries == UNLIMITED || failures <= retries; }
-    //! Doubles with each failure, up to the cap.
-    [[nodiscard]] Duration BackoffAfter(int64_t failures) const;
-    bool operator==(const RetryPolicy &) const = default;
-
-    int64_t retries = 2;
-    std::chrono::milliseconds initial_backoff{100};
-    std::chrono::milliseconds max_backoff{60'000};
 };
 
 //! A view's definition and its table are in different databases, so no one transaction can change both. Every phase
@@ -98,6 +86,8 @@ struct ViewDefinition {
     std::optional<Schedule> schedule;
     bool on_commit = false;
     bool is_manual = false;
+    //! With `on_commit`: how far behind its sources it may be left.
+    std::optional<Duration> target_lag;
     std::vector<TableRef> depends_on;
     bool append = false;
     ViewMethod method = ViewMethod::AUTO;
@@ -121,7 +111,7 @@ struct ViewDefinition {
     UnknownFields unknown;
 };
 
-//! `EVERY 1 HOUR`, `ON COMMIT`, `MANUAL`, or nothing.
+//! `EVERY 1 HOUR`, `ON COMMIT`, `TARGET_LAG 1 MINUTE`, `MANUAL`, or nothing.
 std::string TriggerSql(const ViewDefinition &view);
 std::string Describe(const ViewDefinition &view);
 //! Why its clauses rule out an incremental refresh, whatever its query is. Empty if they do not.

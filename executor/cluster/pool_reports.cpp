@@ -13,7 +13,9 @@ namespace stoker {
 
 BOOST_DESCRIBE_ENUM(TaskOutcome, SUCCESS, SKIPPED, FAILED, CANCELLED)
 BOOST_DESCRIBE_STRUCT(TaskStatus, (), (pool, kind, target, slots, priority, queued_at, started_at))
-BOOST_DESCRIBE_STRUCT(TaskRecord, (), (pool, kind, target, outcome, queued_at, started_at, finished_at, error, method))
+BOOST_DESCRIBE_STRUCT(TaskRecord, (),
+                      (pool, kind, target, outcome, queued_at, started_at, finished_at, error, method, cpu,
+                       peak_memory_bytes))
 
 namespace {
 

@@ -11,10 +11,17 @@ namespace stoker {
 namespace {
 
 constexpr const char *STATE_KEY = "stoker_background_session";
+constexpr const char *MARK_KEY = "stoker_background";
 
 thread_local bool is_background_thread = false;
 //! How many scopes and background tasks this thread is inside.
 thread_local int background_depth = 0;
+
+//! DuckLake opens connections inside a statement, on whichever thread runs it. Those must be known for ours too.
+struct BackgroundMark final : duckdb::ClientContextState {
+    void OnTaskStart(duckdb::ClientContext &) override { background_depth++; }
+    void OnTaskStop(duckdb::ClientContext &) override { background_depth--; }
+};
 
 } // namespace
 
@@ -36,6 +43,14 @@ bool IsBackgroundThread() {
 
 bool InBackgroundWork() {
     return is_background_thread || background_depth > 0;
+}
+
+bool IsBackground(duckdb::ClientContext &context) {
+    return context.registered_state->Get<BackgroundMark>(MARK_KEY) != nullptr;
+}
+
+void MarkBackground(duckdb::ClientContext &context) {
+    context.registered_state->GetOrCreate<BackgroundMark>(MARK_KEY);
 }
 
 duckdb::shared_ptr<BackgroundSession> BackgroundSession::Begin(duckdb::ClientContext &context,
@@ -115,14 +130,6 @@ duckdb::RebindQueryInfo BackgroundSession::OnExecutePrepared(duckdb::ClientConte
     StopRequestsWithWork();
     EnterForWrites(info.prepared_statement.properties);
     return duckdb::RebindQueryInfo::DO_NOT_REBIND;
-}
-
-void BackgroundSession::OnTaskStart(duckdb::ClientContext &) {
-    background_depth++;
-}
-
-void BackgroundSession::OnTaskStop(duckdb::ClientContext &) {
-    background_depth--;
 }
 
 void BackgroundSession::StopRequestsWithWork() {

@@ -54,8 +54,6 @@ public:
     void TransactionCommit(duckdb::MetaTransaction &, duckdb::ClientContext &) override { passes.clear(); }
     void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { passes.clear(); }
     using ClientContextState::TransactionRollback;
-    void OnTaskStart(duckdb::ClientContext &) override;
-    void OnTaskStop(duckdb::ClientContext &) override;
 
 private:
     void StopRequestsWithWork();

@@ -36,6 +36,8 @@ public:
     //! `has_only_read` is of the transaction so far and of its present statement. `cannot_write` is of all of it.
     void NoteIntent(bool has_only_read, bool cannot_write);
     [[nodiscard]] bool CannotWrite() const { return cannot_write; }
+    //! Whether it is inside a statement that may write.
+    std::atomic<bool> is_writing{false};
     //! Gives up the claims that it holds only in case it should write.
     void LapseNow();
     [[nodiscard]] std::optional<std::string> HeldAgainstWork() const { return precedence->HeldAgainstWork(this); }

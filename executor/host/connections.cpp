@@ -3,6 +3,7 @@
 #include "common/log.hpp"
 #include "executor/host/background_session.hpp"
 #include "executor/host/database_log.hpp"
+#include "executor/host/metered_session.hpp"
 #include "executor/host/served_settings.hpp"
 #include "executor/host/session.hpp"
 #include "executor/host/settings.hpp"
@@ -13,12 +14,14 @@
 #include <duckdb/main/client_data.hpp>
 
 #include <optional>
+#include <thread>
 
 namespace stoker {
 
 namespace {
 
-constexpr const char *BACKGROUND_STATE = "stoker_background";
+constexpr const char *FOR_USER_STATE = "stoker_acts_for_user";
+constexpr std::chrono::microseconds IDLE_STEP{200};
 
 struct Interrupter {
     void operator()() const { context->Interrupt(); }
@@ -62,8 +65,43 @@ struct BackgroundConnection::State {
         result.ThrowError();
     }
 
+    duckdb::unique_ptr<duckdb::MaterializedQueryResult> Query(const std::string &sql,
+                                                              duckdb::QueryResultMemoryType memory) {
+        ThrowIfStopped();
+        const BackgroundScope scope;
+        duckdb::QueryParameters parameters;
+        parameters.memory_type = memory;
+        auto result = metered && metered->budget->IsLimited() ? QueryWithoutSpinning(sql, parameters)
+                                                              : connection.context->Query(sql, parameters);
+        // A script's error can hang behind its first statement's rows.
+        for (auto *next = result.get(); next; next = next->next.get()) {
+            Check(*next);
+        }
+        return duckdb::unique_ptr_cast<duckdb::QueryResult, duckdb::MaterializedQueryResult>(std::move(result));
+    }
+
+    //! While other threads have all of a query's tasks, DuckDB's own loop keeps one more core busy.
+    duckdb::unique_ptr<duckdb::QueryResult> QueryWithoutSpinning(const std::string &sql,
+                                                                 duckdb::QueryParameters parameters) {
+        auto statements = connection.ExtractStatements(sql);
+        if (statements.size() != 1) {
+            return connection.context->Query(sql, parameters);
+        }
+        const auto pending = connection.context->PendingQuery(std::move(statements.front()), parameters);
+        Check(*pending);
+        for (auto step = pending->ExecuteTask(); !duckdb::PendingQueryResult::IsResultReady(step);
+             step = pending->ExecuteTask()) {
+            if (step != duckdb::PendingExecutionResult::RESULT_NOT_READY) {
+                std::this_thread::sleep_for(IDLE_STEP);
+            }
+        }
+        Check(*pending);
+        return pending->Execute();
+    }
+
     duckdb::Connection connection;
     duckdb::shared_ptr<BackgroundSession> work;
+    duckdb::shared_ptr<MeteredSession> metered;
     std::optional<std::stop_callback<Interrupter>> on_closing;
     std::optional<std::stop_callback<Interrupter>> on_task_stop;
     std::string time_zone;
@@ -75,14 +113,11 @@ BackgroundConnection &BackgroundConnection::operator=(BackgroundConnection &&) n
 BackgroundConnection::~BackgroundConnection() = default;
 
 duckdb::unique_ptr<duckdb::MaterializedQueryResult> BackgroundConnection::Query(const std::string &sql) {
-    state->ThrowIfStopped();
-    const BackgroundScope scope;
-    auto result = state->connection.Query(sql);
-    // A script's error can hang behind its first statement's rows.
-    for (duckdb::QueryResult *next = result.get(); next; next = next->next.get()) {
-        state->Check(*next);
-    }
-    return result;
+    return state->Query(sql, duckdb::QueryResultMemoryType::IN_MEMORY);
+}
+
+duckdb::unique_ptr<duckdb::MaterializedQueryResult> BackgroundConnection::QueryIntoBuffers(const std::string &sql) {
+    return state->Query(sql, duckdb::QueryResultMemoryType::BUFFER_MANAGED);
 }
 
 duckdb::unique_ptr<duckdb::MaterializedQueryResult>
@@ -131,7 +166,12 @@ void BackgroundConnection::UseGroup(const std::string &group) {
     SetSessionValue(*state->connection.context, COMPUTE_GROUP_SETTING, group);
 }
 
+void BackgroundConnection::ActForUser() {
+    state->connection.context->registered_state->GetOrCreate<duckdb::ClientContextState>(FOR_USER_STATE);
+}
+
 void BackgroundConnection::StopOn(std::stop_token stop) {
+    state->metered = MeteredSession::Join(*state->connection.context, *state->work);
     state->on_task_stop.reset();
     state->work->StopOn(stop);
     state->on_task_stop.emplace(std::move(stop), Interrupter{state->connection.context.get()});
@@ -179,12 +219,8 @@ BackgroundConnection Connections::Open(std::stop_token stop) {
     return connection;
 }
 
-bool IsBackground(duckdb::ClientContext &context) {
-    return context.registered_state->Get<duckdb::ClientContextState>(BACKGROUND_STATE) != nullptr;
-}
-
-void MarkBackground(duckdb::ClientContext &context) {
-    context.registered_state->GetOrCreate<duckdb::ClientContextState>(BACKGROUND_STATE);
+bool ActsForUser(duckdb::ClientContext &context) {
+    return context.registered_state->Get<duckdb::ClientContextState>(FOR_USER_STATE) != nullptr;
 }
 
 } // namespace stoker

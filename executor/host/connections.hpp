@@ -23,6 +23,8 @@ public:
     //! With values for $1, $2 and so on.
     duckdb::unique_ptr<duckdb::MaterializedQueryResult> Query(const std::string &sql,
                                                               duckdb::vector<duckdb::Value> parameters);
+    //! Its rows are in DuckDB's buffers, which spill under memory_limit.
+    duckdb::unique_ptr<duckdb::MaterializedQueryResult> QueryIntoBuffers(const std::string &sql);
     //! The count of changed rows, or 0 for a statement that has none.
     int64_t Execute(const std::string &sql);
     //! For binding and catalog look-ups. Runs in the open transaction, or else in one of its own.
@@ -32,6 +34,8 @@ public:
     void Adopt(const SessionInfo &session);
     //! Reads through this group's cache and labels commits with it, in place of the process's group.
     void UseGroup(const std::string &group);
+    //! Its statements are a user's own, as a task's are: they may not write to views, and views hear of their writes.
+    void ActForUser();
     //! Replaces the token given to Open, for a connection that is kept between tasks.
     void StopOn(std::stop_token stop);
 
@@ -79,6 +83,7 @@ private:
 
 //! True for a BackgroundConnection, and for one that DuckLake opened on its behalf.
 bool IsBackground(duckdb::ClientContext &context);
+bool ActsForUser(duckdb::ClientContext &context);
 //! Call it first on each thread that Stoker starts. Connections opened there are then never taken for a user's.
 void MarkBackgroundThread();
 //! True on such a thread, and on any thread while it is inside a BackgroundConnection's call.

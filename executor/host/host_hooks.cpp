@@ -1,12 +1,14 @@
 #include "executor/host/host_hooks.hpp"
 
 #include "executor/host/background_session.hpp"
+#include "executor/host/catalog_claims.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/database_log.hpp"
 #include "executor/host/open_transactions.hpp"
+#include "executor/host/pacing.hpp"
 #include "executor/host/planner_passes.hpp"
 #include "executor/host/served_settings.hpp"
-#include "executor/host/sqlite_claims.hpp"
+#include "executor/host/user_activity.hpp"
 #include "executor/host/user_claims.hpp"
 
 #include <duckdb/main/connection_manager.hpp>
@@ -22,8 +24,9 @@ struct SessionWatcher final : duckdb::ExtensionCallback {
         OpenTransactions::Watch(context);
         if (!InBackgroundWork()) {
             WatchForClaims(context);
-            WatchForSqliteClaims(context);
+            WatchForCatalogClaims(context);
             WatchConnectionSettings(context);
+            WatchActivity(context);
         }
     }
 };
@@ -46,6 +49,7 @@ void RegisterHostHooks(duckdb::DatabaseInstance &database) {
             ClaimForPlan(input.context, *statement.plan, properties);
         }
     });
+    RegisterPass(database, OptimizePass::PACE_BUDGETED_WORK, PacePlan);
     RegisterPass(database, PostBindPass::SERVE_SESSION, [](auto &input, duckdb::BoundStatement &statement) {
         NoteSettingsOfPlan(input.context, *statement.plan, input.binder.GetStatementProperties());
     });

@@ -20,6 +20,8 @@ enum class PostBindPass {
     //! May refuse the statement, so it comes before the passes that change the transaction.
     WATCH_WRITES,
     LABEL_COMMITS,
+    READ_STAND_INS,
+    REWRITE_ONTO_VIEWS,
     COUNT,
 };
 
@@ -35,8 +37,9 @@ enum class OptimizePass {
     ALLOW_DENSE_GROUPING,
     SKIP_UNUSED_LOOKUP_COLUMNS,
     USE_LOOKUP_INDEXES,
-    //! Last, so that it sees only the scans that will run.
+    //! After those, so that it sees only the scans that will run.
     WATCH_LAKE_SCANS,
+    PACE_BUDGETED_WORK,
     COUNT,
 };
 

@@ -120,6 +120,7 @@ public:
         const StatementText text(context.GetCurrentQuery());
         auto &transaction = context.ActiveTransaction();
         const bool has_only_read = !transaction.ModifiedDatabase() && text.OnlyReads();
+        session->is_writing = !text.OnlyReads();
         session->NoteIntent(has_only_read,
                             transaction.IsReadOnly() || (has_only_read && context.transaction.IsAutoCommit()));
         if (!has_only_read && text.MaintainsLake()) {
@@ -159,6 +160,7 @@ public:
             return;
         }
         is_in_query = false;
+        session->is_writing = false;
         auto *open = context.transaction.HasActiveTransaction() ? &context.ActiveTransaction() : nullptr;
         session->NoteIntent(open && !open->ModifiedDatabase(), false);
         for (auto &database : TakeDetached(open)) {

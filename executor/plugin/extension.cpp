@@ -19,6 +19,7 @@
 #include "executor/source/hooks/commit_labels.hpp"
 #include "executor/source/hooks/names_plugin.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/tasks/hooks/task_tables.hpp"
 #include "executor/views/hooks/view_plugin.hpp"
 #include "executor/warmup/hooks/warm_up_tables.hpp"
 
@@ -70,6 +71,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     RegisterCache(loader);
     RegisterPools(loader);
     RegisterViews(loader);
+    RegisterTaskTables(loader);
     RegisterNames(loader);
     RegisterLookup(loader);
     RegisterWarmUpTables(loader);

@@ -1,6 +1,7 @@
 #include "executor/plugin/threaded_call.hpp"
 
 #include "executor/host/connections.hpp"
+#include "executor/host/user_activity.hpp"
 #include "executor/host/waiting.hpp"
 
 #include <duckdb/parallel/async_result.hpp>
@@ -45,6 +46,7 @@ ThreadedCall::~ThreadedCall() {
 }
 
 bool ThreadedCall::Await(duckdb::ClientContext &context, duckdb::TableFunctionInput &input) {
+    NoteWaitsForStoker(context);
     // While one of DuckDB's threads is in here the client's thread spins, so the waiting is left to the task.
     const bool can_yield = input.results_execution_mode == duckdb::AsyncResultsExecutionMode::TASK_EXECUTOR;
     while (outcome.wait_for(can_yield ? std::chrono::milliseconds(0) : WAIT_SLICE) != std::future_status::ready) {

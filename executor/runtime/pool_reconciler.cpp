@@ -9,7 +9,10 @@ namespace stoker {
 namespace {
 
 PoolLimits LimitsOf(const PoolDefinition &pool) {
-    PoolLimits limits{.max_concurrency = pool.max_concurrency, .priority = pool.priority, .timeout = pool.timeout};
+    PoolLimits limits{.max_concurrency = pool.max_concurrency,
+                      .priority = pool.priority,
+                      .timeout = pool.timeout,
+                      .budget = {pool.max_threads, pool.max_memory_bytes, pool.yield_for}};
     if (pool.peak) {
         limits.limit_at = [peak = *pool.peak, off_peak = pool.max_concurrency](TimePoint time) {
             const auto phase = peak.hours.PhaseAt(time);

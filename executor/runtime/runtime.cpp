@@ -10,6 +10,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/sqlite_neighbours.hpp"
+#include "executor/host/user_activity.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/lookup_service.hpp"
 #include "executor/runtime/duties.hpp"
@@ -25,6 +26,7 @@
 #include "executor/source/lake_feed.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
+#include "executor/tasks/task_service.hpp"
 #include "executor/views/view_service.hpp"
 #include "executor/warmup/warm_up_service.hpp"
 
@@ -49,7 +51,8 @@ struct Runtime::Parts {
                  [this] { return MayUseDirectory(connections.Database(), directory.Folder("groups")); }),
           lake_recorder([this](const std::stop_token &stop) { RecordLakes(stop); }),
           feed(connections, *options.settings, SurroundingsOf(location), [this] { lake_recorder.Wake(); }),
-          sources(database, feed), databases(connections, feed, location.is_shared ? "" : location.database),
+          sources(database, feed, [this] { return this->options.clock->Now(); }),
+          databases(connections, feed, location.is_shared ? "" : location.database),
           store(connections, location.database, location.is_shared,
                 [this](const auto &before, const auto &after) { Reconcile(before, after); }),
           cluster(MakeCluster()), services{*options.clock,
@@ -63,8 +66,10 @@ struct Runtime::Parts {
                                            caches,
                                            *options.settings,
                                            directory.Folder("lookup")},
-          pool_reporter(services.ForPools()), views(services.ForViews()), warm_up(services.ForWarmUp()),
-          lookups(services.ForLookups()), session_groups(options.groups) {}
+          pool_reporter(services.ForPools()), views(services.ForViews()), tasks(services.ForTasks()),
+          warm_up(services.ForWarmUp()), lookups(services.ForLookups()), session_groups(options.groups) {
+        scheduler.SetUserSignal(UserSignalOf(database));
+    }
 
     std::unique_ptr<ClusterMember> MakeCluster() {
         const bool is_worker = options.is_worker.value_or(!location.is_shared);
@@ -89,6 +94,7 @@ struct Runtime::Parts {
         warm_up.Reconcile(before, after);
         lookups.Reconcile(before, after);
         views.Reconcile(before, after);
+        tasks.Reconcile(before, after);
         ForgetDropped(connections.Database(), before, after);
     }
 
@@ -159,6 +165,7 @@ struct Runtime::Parts {
     const ServiceContext services;
     PoolReporter pool_reporter;
     ViewService views;
+    TaskService tasks;
     WarmUpService warm_up;
     LookupService lookups;
 
@@ -196,6 +203,10 @@ std::shared_ptr<const CatalogSnapshot> Runtime::Catalog() const {
 
 ViewService &Runtime::Views() {
     return parts->views;
+}
+
+TaskService &Runtime::Tasks() {
+    return parts->tasks;
 }
 
 WarmUpService &Runtime::WarmUp() {

@@ -16,6 +16,7 @@ namespace stoker {
 
 class BlockCache;
 class LookupService;
+class TaskService;
 class ViewService;
 class WarmUpService;
 struct CatalogSnapshot;
@@ -32,6 +33,7 @@ public:
     //! The newest definitions that this process has seen. Never waits.
     [[nodiscard]] std::shared_ptr<const CatalogSnapshot> Catalog() const;
     ViewService &Views();
+    TaskService &Tasks();
     WarmUpService &WarmUp();
     LookupService &Lookups();
 

@@ -49,6 +49,7 @@ void ForgetDropped(duckdb::DatabaseInstance &database, const CatalogSnapshot &be
         AddKeys(definition, has);
     };
     Diff(before.views, after.views, note);
+    Diff(before.tasks, after.tasks, note);
     Diff(before.jobs, after.jobs, note);
     Diff(before.lookup_indexes, after.lookup_indexes, note);
     for (const auto &key : had) {
@@ -72,6 +73,7 @@ std::vector<CatalogChange> ServeWithSession(duckdb::DatabaseInstance &database, 
                               [&](std::shared_ptr<const LookupIndexDefinition> &index) {
                                   NoteChange(database, index, creates || !before.lookup_indexes.Find(change.key));
                               },
+                              [&](std::shared_ptr<const TaskDefinition> &task) { NoteChange(database, task, creates); },
                               [](auto &) {}},
                    change.definition);
     }

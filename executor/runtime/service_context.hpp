@@ -2,6 +2,7 @@
 
 #include "executor/cluster/pool_services.hpp"
 #include "executor/lookup/lookup_services.hpp"
+#include "executor/tasks/task_services.hpp"
 #include "executor/views/view_services.hpp"
 #include "executor/warmup/warm_up_services.hpp"
 
@@ -16,6 +17,7 @@ struct ServiceContext {
     [[nodiscard]] ViewServices ForViews() const {
         return {clock, scheduler, connections, databases, store, cluster, feed, sources};
     }
+    [[nodiscard]] TaskServices ForTasks() const { return {clock, scheduler, connections, databases, store, cluster}; }
     [[nodiscard]] WarmUpServices ForWarmUp() const {
         return {clock, scheduler, connections, store, cluster, feed, caches, settings};
     }

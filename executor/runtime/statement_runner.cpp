@@ -10,6 +10,8 @@
 #include "executor/scheduler/clock.hpp"
 #include "executor/source/host_table_resolver.hpp"
 #include "executor/store/store.hpp"
+#include "executor/tasks/task_service.hpp"
+#include "executor/tasks/task_statement.hpp"
 #include "executor/views/ddl/host_lake_views.hpp"
 #include "executor/views/plan/host_query_binder.hpp"
 #include "executor/views/view_service.hpp"
@@ -37,7 +39,8 @@ Plan AnalyzeAgainst(const CatalogSnapshot &catalog, const ast::Statement &statem
     HostQueryBinder queries(services.ForViews(), context.stop);
     HostLakeInventory lakes(services.ForWarmUp(), context.stop);
     HostLakeViews lake_views(services.ForViews(), context.stop);
-    const Environment environment{tables, queries, lakes, lake_views};
+    HostStatementChecker statements(services.connections);
+    const Environment environment{tables, queries, lakes, lake_views, statements};
     return Analyze(statement, {catalog, context.session, environment, services.clock.Now(), statement.explain});
 }
 
@@ -73,6 +76,7 @@ std::optional<std::string> RunStatement(Runtime &runtime, const ast::Statement &
                               [&](const UseGroup &use) { group = use.name; },
                               [&](const ReturnRow &result) { context.rows.push_back(result.row); },
                               [&](const ViewStep &view) { runtime.Views().Run(view, context); },
+                              [&](const AwaitTask &task) { runtime.Tasks().Run(task, context); },
                               [&](const WarmUpStep &warm_up) { runtime.WarmUp().Run(warm_up, context); },
                               [&](const LookupStep &lookup) { runtime.Lookups().Run(lookup, context); }},
                    step);

@@ -12,8 +12,11 @@ namespace {
 //! Enough that a few tasks stuck on a dead server leave room for the others.
 constexpr uint32_t HOUSEKEEPING_SLOTS = 8;
 constexpr Duration WORKER_RETRY_DELAY = std::chrono::milliseconds(100);
+constexpr Duration YIELD_POLL_INTERVAL = std::chrono::milliseconds(5);
 
-std::pair<TaskOutcome, std::string> RunBody(const Task &task, const std::stop_token &stop) {
+std::pair<TaskOutcome, std::string> RunBody(const Task &task, const std::stop_token &stop,
+                                            std::shared_ptr<TaskBudget> budget) {
+    const TaskBudget::Scope scope(std::move(budget));
     if (stop.stop_requested()) {
         return {TaskOutcome::CANCELLED, ""};
     }
@@ -41,6 +44,11 @@ void Dispatcher::SetListener(std::function<void(const TaskRecord &)> new_listene
     decltype(listener) other = std::make_shared<decltype(new_listener)>(std::move(new_listener));
     std::scoped_lock lock(mutex);
     listener.swap(other);
+}
+
+void Dispatcher::SetUserSignal(std::function<bool()> are_busy) {
+    std::scoped_lock lock(mutex);
+    users_are_busy = std::move(are_busy);
 }
 
 TaskId Dispatcher::Submit(Task task) {
@@ -73,7 +81,7 @@ TaskId Dispatcher::Enqueue(Pool &pool, Task &task) {
     const auto *parent = task.inherits_place ? ending_entry : nullptr;
     const auto waiting_since = parent ? parent->waiting_since : uptime;
     const auto place = Policy::Place::Of(task.priority, waiting_since, parent ? parent->ticket.place.sequence : id);
-    const Policy::Ticket ticket{place, id, std::max(task.slots, 1U)};
+    const Policy::Ticket ticket{place, id, std::max(task.slots, 1U), pool.peaks.Expected(task.target)};
     entries.emplace(id, Entry{std::move(task), &pool, ticket, clock.Now(), uptime, waiting_since});
     pool.waiting.insert(id);
     pool.policy->Enqueue(pool.key, ticket, uptime);
@@ -122,10 +130,14 @@ void Dispatcher::Dispatch() {
         ApplyLimits();
     }
     const auto uptime = clock.Uptime();
+    user_policy.SetUsersBusy(users_are_busy && users_are_busy(), uptime);
     for (auto *policy : {&housekeeping_policy, &user_policy}) {
-        while (const auto id = policy->StartNext(uptime)) {
-            Start(entries.at(*id));
+        while (const auto start = policy->StartNext(uptime)) {
+            Start(entries.at(start->id), start->yielded);
         }
+    }
+    if (user_policy.AnyYields()) {
+        DispatchAt({.at_uptime = uptime + YIELD_POLL_INTERVAL}, yield_timer);
     }
     try {
         for (; idle_workers < handed_over.size(); idle_workers++) {
@@ -146,12 +158,16 @@ void Dispatcher::DispatchAt(const TimerThread::Trigger &trigger, uint64_t &timer
     });
 }
 
-void Dispatcher::Start(Entry &entry) {
+void Dispatcher::Start(Entry &entry, Duration yielded) {
     const auto id = entry.ticket.id;
     auto &pool = *entry.pool;
     pool.waiting.erase(id);
     pool.running.insert(id);
     pool.slot_holders++;
+    pool.ShareThreads();
+    const auto &budget = pool.limits.budget;
+    entry.budget = std::make_shared<TaskBudget>(budget.max_threads ? pool.threads : nullptr,
+                                                budget.yield_for.value_or(yielded) - yielded, users_are_busy);
     entry.started_at = clock.Now();
     entry.stop = std::stop_source();
     if (pool.limits.timeout) {
@@ -186,7 +202,7 @@ void Dispatcher::Run(std::unique_lock<std::mutex> &lock, Entry &entry) {
     const auto ticket = entry.ticket;
     auto &pool = *entry.pool;
     lock.unlock();
-    auto [outcome, error] = RunBody(entry.task, entry.stop.get_token());
+    auto [outcome, error] = RunBody(entry.task, entry.stop.get_token(), entry.budget);
     lock.lock();
 
     timers->Cancel(entry.timeout_timer);
@@ -195,6 +211,7 @@ void Dispatcher::Run(std::unique_lock<std::mutex> &lock, Entry &entry) {
         error = fmt::format("it ran past the TIMEOUT of execution pool \"{}\"", pool.name);
     }
     pool.running.erase(ticket.id);
+    pool.ShareThreads();
     const auto record = Record(entry, outcome, std::move(error));
     auto task = std::move(entry.task);
     lock.unlock();
@@ -205,7 +222,7 @@ void Dispatcher::Run(std::unique_lock<std::mutex> &lock, Entry &entry) {
 
     entries.erase(ticket.id);
     pool.slot_holders--;
-    pool.policy->Finish(pool.key, ticket.slots, clock.Uptime());
+    pool.policy->Finish(pool.key, ticket, clock.Uptime());
     ForgetIfRemoved(pool);
     unsettled--;
     settled++;
@@ -231,6 +248,13 @@ TaskRecord Dispatcher::Record(const Entry &entry, TaskOutcome outcome, std::stri
                       .finished_at = clock.Now(),
                       .error = outcome == TaskOutcome::FAILED ? std::move(error) : "",
                       .method = outcome == TaskOutcome::SUCCESS && entry.task.method ? entry.task.method() : ""};
+    if (entry.budget) {
+        record.cpu = entry.budget->Cpu();
+        record.peak_memory_bytes = entry.budget->PeakMemoryBytes();
+    }
+    if (pool.limits.budget.max_memory_bytes && outcome == TaskOutcome::SUCCESS) {
+        pool.peaks.Note(record.target, *record.peak_memory_bytes);
+    }
     if (&pool != &housekeeping) {
         pool.ended.at(static_cast<size_t>(outcome))++;
         history.Add(pool.key, record);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/task_budget.hpp"
+#include "executor/scheduler/memory_peaks.hpp"
 #include "executor/scheduler/policy.hpp"
 #include "executor/scheduler/pool_limits.hpp"
 #include "executor/scheduler/scheduler_status.hpp"
@@ -9,7 +11,8 @@
 namespace stoker {
 
 //! Carries tasks from the queue to worker threads, as the Policy decides. See Scheduler for the contracts.
-//! Its lock may be held while it calls the timer thread or the clock, and never while it calls anything else.
+//! Its lock may be held while it calls the timer thread or the clock, or reads the users' signal, and never while it
+//! calls anything else.
 class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 public:
     Dispatcher(Clock &clock, std::shared_ptr<TimerThread> timers, std::function<void()> on_thread_start);
@@ -17,6 +20,7 @@ public:
     void SetPool(const std::string &name, PoolLimits limits);
     void RemovePool(const std::string &name);
     void SetMaxRunningTasks(uint32_t count);
+    void SetUserSignal(std::function<bool()> are_busy);
     void SetListener(std::function<void(const TaskRecord &)> listener);
 
     //! Both return 0 once it is stopping.
@@ -26,6 +30,7 @@ public:
     void Cancel(TaskId id);
 
     [[nodiscard]] std::optional<std::string> HoldReason(const std::string &name) const;
+    [[nodiscard]] std::string WaitReason(TaskId id) const;
     [[nodiscard]] std::vector<PoolStatus> Pools() const;
     [[nodiscard]] std::vector<TaskStatus> Queue(size_t max_waiting_per_pool) const;
     [[nodiscard]] std::vector<TaskRecord> History(size_t max_per_pool) const;
@@ -37,6 +42,7 @@ public:
 private:
     struct Pool {
         [[nodiscard]] SlotLimit LimitAt(TimePoint time) const;
+        void ShareThreads() const;
 
         std::string key;
         std::string name;
@@ -50,6 +56,8 @@ private:
         //! Tasks that hold slots: the running ones, and those whose `on_end` is running.
         size_t slot_holders = 0;
         OutcomeCounts ended{};
+        MemoryPeaks peaks;
+        std::shared_ptr<ThreadGate> threads = std::make_shared<ThreadGate>();
     };
 
     struct Entry {
@@ -64,6 +72,8 @@ private:
         std::stop_source stop{std::nostopstate};
         uint64_t timeout_timer = 0;
         bool has_timed_out = false;
+        //! Null until it starts.
+        std::shared_ptr<TaskBudget> budget;
     };
 
     //! A task that ended without running, whose `on_end` has yet to be called.
@@ -82,7 +92,7 @@ private:
     TaskId Enqueue(Pool &pool, Task &task);
     void Dispatch();
     void DispatchAt(const TimerThread::Trigger &trigger, uint64_t &timer);
-    void Start(Entry &entry);
+    void Start(Entry &entry, Duration yielded);
     void ApplyLimits();
     void EndInQueue(TaskId id);
     void Postpone(Task task, TaskRecord record);
@@ -112,6 +122,8 @@ private:
     TimePoint limits_until = TimePoint::max();
     uint64_t limits_timer = 0;
     uint64_t worker_retry_timer = 0;
+    uint64_t yield_timer = 0;
+    std::function<bool()> users_are_busy;
 
     std::deque<Unstarted> unstarted;
     //! Started tasks that no worker has picked up yet.

@@ -13,6 +13,12 @@ SlotLimit Dispatcher::Pool::LimitAt(TimePoint time) const {
     return limits.limit_at ? limits.limit_at(time) : SlotLimit{limits.max_concurrency};
 }
 
+void Dispatcher::Pool::ShareThreads() const {
+    if (limits.budget.max_threads) {
+        threads->SetLimit(*limits.budget.max_threads, static_cast<uint32_t>(running.size()));
+    }
+}
+
 void Dispatcher::SetPool(const std::string &name, PoolLimits limits) {
     const auto key = FoldCase(name);
     std::scoped_lock lock(mutex);
@@ -22,6 +28,8 @@ void Dispatcher::SetPool(const std::string &name, PoolLimits limits) {
     pool.limits = std::move(limits);
     pool.policy = &user_policy;
     pool.is_removed = false;
+    pool.ShareThreads();
+    user_policy.SetBudget(key, pool.limits.budget, clock.Uptime());
     if (pool.limits.limit_at) {
         ApplyLimits();
     } else {
@@ -90,6 +98,33 @@ std::optional<std::string> Dispatcher::HoldReason(const std::string &name) const
     return fmt::format(
         "execution pool \"{0}\" is held by {1} = 0. Release it with ALTER EXECUTION POOL {2} SET {1} = 1", pool->name,
         option, QuoteNameIfNeeded(pool->name));
+}
+
+std::string Dispatcher::WaitReason(TaskId id) const {
+    constexpr const char *YIELDS = "users' queries are running, and execution pool \"{}\" yields to them";
+    std::scoped_lock lock(mutex);
+    const auto found = entries.find(id);
+    if (found == entries.end() || found->second.pool == &housekeeping) {
+        return {};
+    }
+    const auto &entry = found->second;
+    const auto &name = entry.pool->name;
+    if (entry.started_at) {
+        return entry.budget->IsYielding() ? fmt::format(YIELDS, name) : "";
+    }
+    switch (user_policy.ObstacleIn(entry.pool->key)) {
+    case Policy::Obstacle::SLOTS:
+        return fmt::format("execution pool \"{}\" has no free slot", name);
+    case Policy::Obstacle::THREADS:
+        return fmt::format("execution pool \"{}\" is using its MAX_THREADS", name);
+    case Policy::Obstacle::MEMORY:
+        return fmt::format("the next task of execution pool \"{}\" may not fit in its MAX_MEMORY", name);
+    case Policy::Obstacle::USERS:
+        return fmt::format(YIELDS, name);
+    case Policy::Obstacle::NONE:
+        break;
+    }
+    return "this process is running stoker_max_background_tasks tasks";
 }
 
 std::vector<PoolStatus> Dispatcher::Pools() const {

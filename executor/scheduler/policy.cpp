@@ -1,17 +1,31 @@
 #include "executor/scheduler/policy.hpp"
 
+#include <algorithm>
+
 namespace stoker {
 
 Policy::Place Policy::Place::Of(int32_t priority, Duration waiting_since, uint64_t sequence) {
     return {waiting_since - priority * AGEING_STEP, sequence};
 }
 
-bool Policy::Pool::CanStart() const {
-    if (line.empty() || slot_limit == 0) {
-        return false;
+Policy::Obstacle Policy::Pool::LimitInTheWay() const {
+    if (slot_limit == 0) {
+        return Obstacle::SLOTS;
     }
-    // A task that is wider than a lowered limit runs alone.
-    return used_slots == 0 || used_slots + line.begin()->slots <= slot_limit;
+    // A task that exceeds a limit by itself runs alone.
+    if (line.empty() || running == 0) {
+        return Obstacle::NONE;
+    }
+    const auto &first = *line.begin();
+    if (used_slots + first.slots > slot_limit) {
+        return Obstacle::SLOTS;
+    }
+    if (budget.max_threads && running >= *budget.max_threads) {
+        return Obstacle::THREADS;
+    }
+    const bool fits = !budget.max_memory_bytes || (first.peak_bytes && unknown_peaks == 0 &&
+                                                   expected_bytes + *first.peak_bytes <= *budget.max_memory_bytes);
+    return fits ? Obstacle::NONE : Obstacle::MEMORY;
 }
 
 Policy::Policy(uint32_t max_running_tasks) : max_running_tasks(max_running_tasks) {}
@@ -22,7 +36,14 @@ void Policy::Update(Pool &pool, Duration now, Change change) {
         ready.erase(Place::Of(pool.priority, *pool.ready_since, pool.ready_sequence));
     }
     change();
-    if (!pool.CanStart()) {
+    pool.obstacle = pool.LimitInTheWay();
+    if (pool.line.empty() || !pool.budget.yield_for) {
+        pool.yielding_since.reset();
+    } else if (pool.obstacle == Obstacle::NONE && are_users_busy) {
+        pool.yielding_since = pool.yielding_since.value_or(now);
+        pool.obstacle = now < *pool.yielding_since + *pool.budget.yield_for ? Obstacle::USERS : Obstacle::NONE;
+    }
+    if (pool.line.empty() || pool.obstacle != Obstacle::NONE) {
         pool.ready_since.reset();
         return;
     }
@@ -45,7 +66,30 @@ void Policy::SetPool(const std::string &pool, uint32_t slot_limit, int32_t prior
     });
 }
 
+void Policy::SetBudget(const std::string &pool, const PoolBudget &budget, Duration now) {
+    auto &state = pools[pool];
+    Update(state, now, [&] { state.budget = budget; });
+    if (budget.yield_for) {
+        yielding_pools[pool] = &state;
+    } else {
+        yielding_pools.erase(pool);
+    }
+}
+
+void Policy::SetUsersBusy(bool are_busy, Duration now) {
+    are_users_busy = are_busy;
+    for (const auto &[name, pool] : yielding_pools) {
+        Update(*pool, now, [] {});
+    }
+}
+
+bool Policy::AnyYields() const {
+    return std::ranges::any_of(yielding_pools,
+                               [](const auto &pool) { return pool.second->obstacle == Obstacle::USERS; });
+}
+
 void Policy::RemovePool(const std::string &pool) {
+    yielding_pools.erase(pool);
     pools.erase(pool);
 }
 
@@ -59,24 +103,34 @@ void Policy::Withdraw(const std::string &pool, const Ticket &ticket, Duration no
     Update(state, now, [&] { state.line.erase(ticket); });
 }
 
-std::optional<TaskId> Policy::StartNext(Duration now) {
+std::optional<Policy::Start> Policy::StartNext(Duration now) {
     if (ready.empty() || running_tasks >= max_running_tasks) {
         return std::nullopt;
     }
     auto &pool = *ready.begin()->second;
     const auto ticket = *pool.line.begin();
+    const Start start{ticket.id, now - pool.yielding_since.value_or(now)};
     Update(pool, now, [&] {
         pool.line.erase(pool.line.begin());
         pool.used_slots += ticket.slots;
+        pool.running++;
+        pool.expected_bytes += ticket.peak_bytes.value_or(0);
+        pool.unknown_peaks += ticket.peak_bytes ? 0 : 1;
         pool.ready_since.reset();
+        pool.yielding_since.reset();
     });
     running_tasks++;
-    return ticket.id;
+    return start;
 }
 
-void Policy::Finish(const std::string &pool, uint32_t slots, Duration now) {
+void Policy::Finish(const std::string &pool, const Ticket &ticket, Duration now) {
     auto &state = pools.at(pool);
-    Update(state, now, [&] { state.used_slots -= slots; });
+    Update(state, now, [&] {
+        state.used_slots -= ticket.slots;
+        state.running--;
+        state.expected_bytes -= ticket.peak_bytes.value_or(0);
+        state.unknown_peaks -= ticket.peak_bytes ? 0 : 1;
+    });
     running_tasks--;
 }
 

@@ -15,6 +15,14 @@ struct SlotLimit {
     TimePoint until = TimePoint::max();
 };
 
+//! What a pool's running tasks may use together. Nothing means no limit.
+struct PoolBudget {
+    std::optional<uint32_t> max_threads;
+    std::optional<uint64_t> max_memory_bytes;
+    //! How long each task waits, in all, for users' queries.
+    std::optional<Duration> yield_for;
+};
+
 struct PoolLimits {
     uint32_t max_concurrency = 1;
     //! Decides between pools while the global cap is reached.
@@ -23,6 +31,7 @@ struct PoolLimits {
     std::optional<Duration> timeout;
     //! If set, it overrides `max_concurrency` by the time of day. Must be pure.
     std::function<SlotLimit(TimePoint)> limit_at;
+    PoolBudget budget;
 };
 
 } // namespace stoker

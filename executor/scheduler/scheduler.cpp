@@ -20,6 +20,11 @@ bool TaskHandle::CancelIfQueued() const {
     return live && live->CancelIfQueued(id);
 }
 
+std::string TaskHandle::WaitReason() const {
+    const auto live = dispatcher.lock();
+    return live ? live->WaitReason(id) : "";
+}
+
 Timer::Timer(std::weak_ptr<TimerThread> thread, uint64_t id) : thread(std::move(thread)), id(id) {}
 
 Timer::Timer(Timer &&other) noexcept : thread(std::move(other.thread)), id(other.id) {}
@@ -57,6 +62,10 @@ void Scheduler::RemovePool(const std::string &name) {
 
 void Scheduler::SetMaxRunningTasks(uint32_t count) {
     dispatcher->SetMaxRunningTasks(count);
+}
+
+void Scheduler::SetUserSignal(std::function<bool()> are_busy) {
+    dispatcher->SetUserSignal(std::move(are_busy));
 }
 
 std::optional<std::string> Scheduler::HoldReason(const std::string &pool) const {

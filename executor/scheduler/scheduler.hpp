@@ -25,6 +25,8 @@ public:
     void Cancel() const;
     //! True if the task had not started, and now never will.
     [[nodiscard]] bool CancelIfQueued() const;
+    //! A sentence that says why it is queued or has paused. Empty while it works.
+    [[nodiscard]] std::string WaitReason() const;
     //! False for a default handle, and for a task that was refused because the scheduler has shut down.
     explicit operator bool() const { return id != 0; }
 
@@ -69,6 +71,8 @@ public:
     void RemovePool(const std::string &name);
     //! The cap over all pools.
     void SetMaxRunningTasks(uint32_t count);
+    //! Says whether users' queries are running, for the pools that yield. It must take no lock.
+    void SetUserSignal(std::function<bool()> are_busy);
     //! If the pool can start nothing now because its limit is 0: a sentence that says so, and what to do.
     [[nodiscard]] std::optional<std::string> HoldReason(const std::string &pool) const;
 

@@ -34,6 +34,9 @@ struct TaskRecord {
     std::string error;
     //! How a task that succeeded did its work, if it says.
     std::string method;
+    //! These two are empty if it never ran.
+    std::optional<Duration> cpu;
+    std::optional<uint64_t> peak_memory_bytes;
 };
 
 struct Task {

@@ -2,6 +2,7 @@
 
 #include "analyzer/environment.hpp"
 #include "catalog/table_ref.hpp"
+#include "executor/source/model/timeline.hpp"
 #include "executor/source/model/version.hpp"
 
 #include <vector>
@@ -25,6 +26,8 @@ public:
     //! restore would have put back both.
     virtual Change Between(duckdb::ClientContext &context, const TableRef &table, const Version &from,
                            const Version &to, bool is_stored_beside) = 0;
+    //! From memory, outside any transaction. Have the feed catch up first.
+    [[nodiscard]] virtual FirstChange FirstChangeAfter(const TableRef &table, const Version &version) const = 0;
     //! Whether a reader that cannot bear doubt should add Version::content. Between uses it where both have it.
     [[nodiscard]] virtual bool NeedsContent(const Version &version) const = 0;
     //! What follows FROM to read the table as it was before the first change after `from` that its history shows.

@@ -10,7 +10,8 @@ class BackgroundConnection;
 //! The one place that knows which format a table has. Thread-safe.
 class Sources {
 public:
-    Sources(duckdb::DatabaseInstance &instance, LakeFeed &feed) : native(instance), ducklake(feed) {}
+    Sources(duckdb::DatabaseInstance &instance, LakeFeed &feed, std::function<TimePoint()> now)
+        : native(instance, std::move(now)), ducklake(feed) {}
 
     WritableSource &Of(const TableRef &table);
     //! Source::VersionsIn, for tables of any databases.

@@ -89,24 +89,6 @@ ViewAnswer RefreshUnscheduled(const ViewServices &services, const ViewDefinition
     return AnswerOf(result->state, end.outcome == TaskOutcome::SKIPPED);
 }
 
-std::vector<ViewStatus> UnscheduledStatuses(const ViewServices &services, const CatalogSnapshot &catalog,
-                                            const std::stop_token &stop) {
-    std::vector<ViewStatus> statuses;
-    for (const auto &stored : HostLakeViews(services, stop).Unscheduled(catalog, "")) {
-        const auto &view = *stored.definition;
-        ViewReport report{.activity = ViewActivity::UNSCHEDULED,
-                          .waiting_for = "this store does not schedule it. Run SYSTEM START VIEW"};
-        try {
-            report.state = ReadStates(services, {&view}, stop).front();
-        } catch (const std::exception &error) {
-            report.exception = ErrorText(error);
-        }
-        statuses.push_back(StatusOf(view, report, {}));
-        statuses.back().parents = view.depends_on;
-    }
-    return statuses;
-}
-
 void RequireUnscheduledAreFresh(const ViewServices &services, const CatalogSnapshot &catalog,
                                 const std::optional<Views> &readers, const std::stop_token &stop) {
     HostLakeViews lakes(services, stop);

@@ -16,9 +16,6 @@ namespace stoker {
 ViewAnswer RefreshUnscheduled(const ViewServices &services, const ViewDefinition &view, bool force,
                               const std::stop_token &stop);
 
-std::vector<ViewStatus> UnscheduledStatuses(const ViewServices &services, const CatalogSnapshot &catalog,
-                                            const std::stop_token &stop);
-
 //! Throws for an unscheduled ON COMMIT view that is behind its sources, since nothing here will refresh it.
 //! With `readers` it looks only at those that they read.
 void RequireUnscheduledAreFresh(const ViewServices &services, const CatalogSnapshot &catalog,

@@ -204,8 +204,7 @@ void ViewDriver::Apply(const effect::Publish &publish) {
         cluster.Withdraw(PARENT_TOPIC, key);
         return;
     }
-    auto body = ToJson(*publish.report);
-    body["progress"] = std::max(ProgressOf(publish.view_id), 0.0);
+    auto body = ToJson(WithLiveParts(publish.view_id, *publish.report));
     if (publish.has_child_in_other_pool) {
         // A process that did not yet know the view dropped the last report. A new version makes it news again.
         auto dated = body;
@@ -312,7 +311,7 @@ std::unordered_map<int64_t, ViewReport> ViewDriver::Reports(const std::stop_toke
     std::unordered_map<int64_t, ViewReport> reports;
     for (const auto &[id, view] : machine.Views().by_id) {
         if (view.is_ours) {
-            reports.emplace(id, view.Report()).first->second.progress = std::max(ProgressOf(id), 0.0);
+            reports.emplace(id, WithLiveParts(id, view.Report()));
         }
     }
     return reports;
@@ -329,6 +328,19 @@ double ViewDriver::ProgressOf(int64_t view_id) const {
     return view != views.end() && view->second.IsRunning()
                ? tasks.at(view->second.attempt->task)->job.progress.Fraction()
                : -1;
+}
+
+ViewReport ViewDriver::WithLiveParts(int64_t view_id, ViewReport report) const {
+    report.progress = std::max(ProgressOf(view_id), 0.0);
+    const auto &views = machine.Views().by_id;
+    const auto view = views.find(view_id);
+    const auto task =
+        view != views.end() && view->second.attempt ? tasks.find(view->second.attempt->task) : tasks.end();
+    if (task != tasks.end() && report.waiting_for.empty()) {
+        const auto in_pool = task->second->handle.WaitReason();
+        report.waiting_for = in_pool.empty() ? task->second->job.progress.Setback() : in_pool;
+    }
+    return report;
 }
 
 std::shared_ptr<const ViewDefinition> ViewDriver::DefinitionOf(int64_t view_id) {

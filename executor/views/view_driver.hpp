@@ -53,6 +53,8 @@ private:
     void Apply(const effect::Answer &answer) STOKER_REQUIRES(mutex);
     void Apply(const effect::Publish &publish) STOKER_REQUIRES(mutex);
     [[nodiscard]] double ProgressOf(int64_t view_id) const STOKER_REQUIRES(mutex);
+    //! Adds what only its task knows: how far it has come, and what it waits for.
+    [[nodiscard]] ViewReport WithLiveParts(int64_t view_id, ViewReport report) const STOKER_REQUIRES(mutex);
     void KeepTicking(TimePoint start_of_uptime) STOKER_REQUIRES(mutex);
 
     TaskOutcome Run(ViewTask &task, const std::stop_token &stop);

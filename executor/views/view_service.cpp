@@ -1,17 +1,10 @@
 #include "executor/views/view_service.hpp"
 
 #include "catalog/catalog_snapshot.hpp"
-#include "common/log.hpp"
-#include "executor/cluster/cluster.hpp"
-#include "executor/host/connections.hpp"
-#include "executor/host/precedence.hpp"
 #include "executor/host/statement_context.hpp"
-#include "executor/scheduler/clock.hpp"
-#include "executor/source/databases.hpp"
 #include "executor/store/store.hpp"
-#include "executor/views/control/run_state_json.hpp"
 #include "executor/views/ddl/view_changes.hpp"
-#include "executor/views/unscheduled_views.hpp"
+#include "executor/views/status_reading.hpp"
 #include "executor/views/view_mail.hpp"
 #include "executor/views/view_statements.hpp"
 
@@ -20,39 +13,6 @@ namespace {
 
 //! A user's COMMIT waits this long for the view that it dropped to be forgotten. That goes on afterwards if need be.
 constexpr std::chrono::seconds DROP_PATIENCE{5};
-
-struct NodesReport {
-    std::string node;
-    ViewReport report;
-};
-
-//! A live worker's report, or else the latest of a dead one, which then only ages.
-std::unordered_map<int64_t, NodesReport> RemoteReports(Cluster &cluster, const std::stop_token &stop) {
-    std::unordered_map<int64_t, NodesReport> reports;
-    const auto rank = [](const ViewReport &report) {
-        return std::pair(report.activity != ViewActivity::WAITING_FOR_WORKER, report.state ? report.state->run : -1);
-    };
-    for (const auto &remote : cluster.Reports(VIEW_TOPIC, std::nullopt, stop)) {
-        NodesReport candidate{remote.node};
-        int64_t view_id = 0;
-        try {
-            candidate.report = FromJson<ViewReport>(remote.body);
-            view_id = std::stoll(remote.key);
-        } catch (const std::exception &error) {
-            LogFailure("could not read another process's report on a view", error);
-            continue;
-        }
-        if (auto &report = candidate.report; !remote.alive) {
-            report.activity = ViewActivity::WAITING_FOR_WORKER;
-            report.due_since = report.due_since ? report.due_since : report.next_refresh_time;
-        }
-        const auto [kept, is_first] = reports.try_emplace(view_id, candidate);
-        if (!is_first && rank(candidate.report) > rank(kept->second.report)) {
-            kept->second = std::move(candidate);
-        }
-    }
-    return reports;
-}
 
 //! The views that a drop of these tables or schemas may have taken.
 Views SuspectsOf(const std::vector<TableRef> &tables, const CatalogSnapshot &before, const CatalogSnapshot &catalog) {
@@ -100,51 +60,7 @@ void ViewService::Run(const ViewStep &step, StatementContext &statement) {
 }
 
 std::vector<ViewStatus> ViewService::Status(const std::stop_token &stop) {
-    const auto &services = parts->services;
-    const auto catalog = services.store.Current();
-    // This also has the feed read every lake up to now.
-    auto unscheduled = UnscheduledStatuses(services, *catalog, stop);
-    if (catalog->views.empty()) {
-        return unscheduled;
-    }
-    auto reports = RemoteReports(services.cluster, stop);
-    parts->driver.PullNews();
-    for (auto &[id, report] : parts->driver.Reports(stop)) {
-        reports[id] = {services.cluster.NodeId(), std::move(report)};
-    }
-
-    std::map<std::string, std::optional<DatabaseInfo>> databases;
-    const auto locate = [&](TableRef &table) {
-        if (!databases.contains(table.database_id)) {
-            databases[table.database_id] = services.databases.Find(table.database_id);
-        }
-        const auto &database = databases[table.database_id];
-        table.database = database ? database->alias : table.database;
-    };
-    const auto now = services.clock.Now();
-    std::vector<ViewStatus> statuses;
-    for (const auto &[key, view] : catalog->views) {
-        const auto &[node, report] = reports[view->id];
-        auto &status = statuses.emplace_back(StatusOf(*view, report, now));
-        status.node = node;
-        locate(status.view);
-        if (status.target) {
-            locate(*status.target);
-        }
-        if (status.activity == ViewActivity::RUNNING && status.waiting_for.empty()) {
-            DatabaseUse use{.writes = {status.target.value_or(status.view).database}};
-            for (auto source : view->sources) {
-                locate(source);
-                use.reads.push_back(source.database);
-            }
-            status.waiting_for = Precedence::Of(services.connections.Database())->Obstacle(use).value_or("");
-        }
-        for (const auto *parent : ParentsOf(*catalog, *view)) {
-            locate(status.parents.emplace_back(parent->table));
-        }
-    }
-    std::ranges::move(unscheduled, std::back_inserter(statuses));
-    return statuses;
+    return ReadViewStatuses(parts->services, parts->driver, stop);
 }
 
 void ViewService::SourcesChanged() {

@@ -86,7 +86,7 @@ public:
         const auto kind = step.wait ? RequestKind::REFRESH : RequestKind::QUEUE;
         const auto answer =
             Ask({&Require(step.view)}, {.kind = kind, .force = step.force}, "was not refreshed").front();
-        if (step.wait) {
+        if (step.wait && !step.is_parent) {
             AddRow(answer);
         }
     }
@@ -97,7 +97,9 @@ public:
         if (!answer.error.empty()) {
             throw SqlError("materialized view {} was not refreshed: {}", step.view->table.Display(), answer.error);
         }
-        AddRow(answer);
+        if (!step.is_parent) {
+            AddRow(answer);
+        }
     }
 
     void operator()(const DropUnscheduledView &step) {

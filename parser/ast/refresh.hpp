@@ -7,6 +7,7 @@ namespace stoker::ast {
 struct Every {
     TimeSpan period;
     std::optional<TimeSpan> offset;
+    std::optional<Value> zone;
     bool operator==(const Every &) const = default;
 };
 
@@ -15,8 +16,10 @@ struct After {
     bool operator==(const After &) const = default;
 };
 
+//! Also `TARGET_LAG span`.
 struct OnCommit {
     Position span;
+    std::optional<TimeSpan> target_lag;
     bool operator==(const OnCommit &) const = default;
 };
 

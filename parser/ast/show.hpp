@@ -12,6 +12,10 @@ struct ShowViews {
     bool operator==(const ShowViews &) const = default;
 };
 
+struct ShowTasks {
+    bool operator==(const ShowTasks &) const = default;
+};
+
 struct ShowGroups {
     bool operator==(const ShowGroups &) const = default;
 };
@@ -26,7 +30,7 @@ struct ShowLookupIndexes {
 };
 
 //! The statements that are a query on a system table.
-using ShowStatement = std::variant<ShowPools, ShowViews, ShowGroups, ShowWarmUpJobs, ShowLookupIndexes>;
+using ShowStatement = std::variant<ShowPools, ShowViews, ShowTasks, ShowGroups, ShowWarmUpJobs, ShowLookupIndexes>;
 
 struct ShowCreateAll {
     bool operator==(const ShowCreateAll &) const = default;

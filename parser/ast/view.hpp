@@ -63,6 +63,7 @@ struct DropView {
 struct RefreshView {
     QualifiedName name;
     bool force = false;
+    bool cascade = false;
     bool operator==(const RefreshView &) const = default;
 };
 

@@ -73,10 +73,12 @@ def busy(port, make_lake, start_node):
         CREATE LOOKUP INDEX ON lake.sales (id); SYSTEM WAIT LOOKUP INDEX ON lake.sales;
 
         CREATE EXECUTION POOL {ODD_SQL} WITH MAX_CONCURRENCY = 1;
-        CREATE MATERIALIZED VIEW totals AS SELECT sum(amount) AS total FROM lake.sales;
+        CREATE MATERIALIZED VIEW totals REFRESH TARGET_LAG 1 HOUR AS SELECT sum(amount) AS total FROM lake.sales;
         CREATE MATERIALIZED VIEW {ODD_SQL} REFRESH WITH EXECUTION POOL {ODD_SQL} AS FROM totals;
         ALTER EXECUTION POOL {ODD_SQL} SET MAX_CONCURRENCY = 0;
         SYSTEM REFRESH VIEW {ODD_SQL};
+
+        CREATE TASK upkeep EVERY 1 YEAR AS SELECT 1; EXECUTE TASK upkeep;
 
         CREATE TABLE texts (text VARCHAR);
         CREATE MATERIALIZED VIEW numbers REFRESH SETTINGS refresh_retries = 0 AS SELECT text::INT AS n FROM texts;
@@ -155,6 +157,7 @@ def test_promtool_accepts_the_metrics_and_the_alerts_fire_on_them(port, tmp_path
     metrics = samples(port)
     check_firing(metrics, ["StokerViewFailing"])
     all_bad = {series: 1 if "_failing" in series else 1e6 for series in metrics}
+    all_bad |= {series: 0 for series in metrics if "_incremental" in series or "_target_lag" in series}
     check_firing(
         all_bad | {"stoker_store_up": 0, 'up{job="stoker"}': 0}, re.findall(r"alert: (\w+)", ALERTS.read_text())
     )
@@ -170,6 +173,8 @@ def test_the_status_page_shows_names_as_text_and_updates_itself(busy, port, tmp_
         assert "<script>1</script>" in browser.texts("#views .error")[0]
         assert browser.texts("body script, body img") == []
         assert len(browser.texts(".graph path")) == len(browser.texts(".timeline .failed")) == 1
+        assert browser.texts("#tasks b") == ["upkeep"]
+        assert any("full" in text for text in browser.texts("#views .dim"))
         assert browser.texts("#pools .pill") == ["held"]
         assert browser.texts("#jobs .pill") == browser.texts("#lookups .pill") == ["up to date"]
         assert any("100% hits" in text for text in browser.texts("#caches .meters"))

@@ -14,8 +14,10 @@ from tools.bench.figures import percentile
 from tools.bench.harness import peak_memory_bytes, seconds
 from tools.servers.processes import end, spawn_python
 
-SMALL_QUERY = "SELECT sum(v) FROM small WHERE k % 7 = 1"
+SMALL_QUERY = "SELECT sum(v) FROM small WHERE v % 7 = 1"
 PAUSE_BETWEEN_QUERIES_S = 0.05
+# Half of the cores, as one would give a background pool on a machine that also serves queries.
+BUDGETS = f"MAX_THREADS = {max((os.cpu_count() or 2) // 2, 1)}, MAX_MEMORY = 256 MiB, YIELD_FOR = 1 SECOND"
 
 
 class Engine(Protocol):
@@ -44,7 +46,8 @@ class Stoker:
         return [row[0] for row in self.connection.execute(sql).fetchall()]
 
     def create_table(self, name: str, rows: int, groups: int) -> None:
-        self.run(f"CREATE TABLE {name} AS SELECT range * 7919 % {groups} AS k, range % 1000 AS v FROM range({rows})")
+        columns = f"'customer-' || range * 7919 % {groups} AS k, range % 1000 AS v"
+        self.run(f"CREATE TABLE {name} AS SELECT {columns} FROM range({rows})")
         self.run("CHECKPOINT")
 
     def create_view(self, name: str, trigger: str, query: str) -> None:
@@ -55,6 +58,12 @@ class Stoker:
 
     def refreshes(self) -> int:
         return int(self.run("SELECT coalesce(sum(refreshes), 0) FROM system.view_refreshes")[0])
+
+
+class BudgetedStoker(Stoker):
+    def __init__(self, directory: Path, slots: int) -> None:
+        super().__init__(directory, slots)
+        self.run(f"ALTER EXECUTION POOL default SET {BUDGETS}")
 
 
 class ClickHouse:
@@ -74,7 +83,7 @@ class ClickHouse:
         return [json.loads(line)[0] for line in lines]
 
     def create_table(self, name: str, rows: int, groups: int) -> None:
-        columns = f"toInt64(number * 7919 % {groups}) AS k, toInt64(number % 1000) AS v"
+        columns = f"concat('customer-', toString(number * 7919 % {groups})) AS k, toInt64(number % 1000) AS v"
         self.run(f"CREATE TABLE {name} ENGINE = MergeTree ORDER BY tuple() AS SELECT {columns} FROM numbers({rows})")
         self.run(f"OPTIMIZE TABLE {name} FINAL")
 
@@ -102,6 +111,14 @@ def refresh_rate(engine: Engine, views: int, duration_s: float) -> dict[str, flo
     return {"rate": (engine.refreshes() - first) / (time.perf_counter() - start)}
 
 
+def small_queries(engine: Engine, count: int) -> list[float]:
+    times_s = []
+    for _ in range(count):
+        times_s.append(seconds(lambda: engine.run(SMALL_QUERY)))
+        time.sleep(PAUSE_BETWEEN_QUERIES_S)
+    return times_s
+
+
 def heavy_views(engine: Engine, views: int, rows: int) -> dict[str, float]:
     engine.create_table("big", rows, rows // 10)
     engine.create_table("small", 500_000, 1000)
@@ -109,7 +126,7 @@ def heavy_views(engine: Engine, views: int, rows: int) -> dict[str, float]:
         query = f"SELECT k, count(*) AS n, max(v) + {number} AS most FROM big GROUP BY k"
         engine.create_view(f"v{number}", "EVERY 1 YEAR", query)
     engine.start_views()
-    idle_s = [seconds(lambda: engine.run(SMALL_QUERY)) for _ in range(20)]
+    idle_s = small_queries(engine, 60)
     # Forgets the peak that loading the tables left.
     Path("/proc/self/clear_refs").write_text("5")
     start = time.perf_counter()
@@ -117,14 +134,12 @@ def heavy_views(engine: Engine, views: int, rows: int) -> dict[str, float]:
         engine.run(f"SYSTEM REFRESH VIEW v{number}")
     busy_s = []
     while engine.refreshes() < views:
-        for _ in range(3):
-            busy_s.append(seconds(lambda: engine.run(SMALL_QUERY)))
-            time.sleep(PAUSE_BETWEEN_QUERIES_S)
+        busy_s += small_queries(engine, 5)
     measured = {
         "total_s": time.perf_counter() - start,
         "peak_mib": peak_memory_bytes(os.getpid()) / 2**20,
         "p95_ms": percentile(busy_s or idle_s, 95) * 1e3,
-        "idle_ms": percentile(idle_s, 50) * 1e3,
+        "idle_ms": percentile(idle_s, 95) * 1e3,
     }
     if int(engine.run(f"SELECT sum(n) FROM v{views - 1}")[0]) != rows:
         raise RuntimeError("a view has the wrong rows")

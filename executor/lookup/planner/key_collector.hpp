@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/lookup/planner/transparent_operator.hpp"
+#include "executor/host/transparent_operator.hpp"
 #include "executor/lookup/planner/wanted_keys.hpp"
 
 namespace stoker {

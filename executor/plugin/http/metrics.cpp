@@ -100,6 +100,17 @@ void AddPool(Exposition &out, const PoolTotals &totals) {
 void AddView(Exposition &out, const ViewStatus &view, const Labels &labels, const std::string &node) {
     out.Gauge("view_staleness_seconds", "How long a refresh has been due and not done.", labels,
               Seconds(view.staleness));
+    if (view.lag) {
+        out.Gauge("view_lag_seconds", "The age of the oldest source commit that the rows do not reflect.", labels,
+                  Seconds(*view.lag));
+    }
+    if (view.target_lag) {
+        out.Gauge("view_target_lag_seconds", "Its TARGET_LAG.", labels, Seconds(*view.target_lag));
+    }
+    if (!view.method.empty()) {
+        out.Gauge("view_incremental", "1 if the last refresh that wrote was incremental.", labels,
+                  view.method == "incremental");
+    }
     out.Gauge("view_failing", "1 if the last attempt failed.", labels, !view.exception.empty());
     if (view.last_success_time) {
         out.Gauge("view_last_success_timestamp_seconds", "When the last good refresh began.", labels,
@@ -117,6 +128,19 @@ void AddView(Exposition &out, const ViewStatus &view, const Labels &labels, cons
         out.Counter("view_skips_total", "Refreshes skipped because nothing had changed.", labels, view.skips);
         out.Counter("view_failures_total", "Failed attempts.", labels, view.failures);
     }
+}
+
+void AddTask(Exposition &out, const ScheduledTaskStatus &status) {
+    const auto &progress = status.task->progress;
+    const Labels labels = {{"task", status.task->name}};
+    out.Gauge("task_failing", "1 if the last run failed.", labels, !progress.error.empty());
+    out.Gauge("task_overdue_seconds", "How long a run has been due and not done.", labels, Seconds(status.overdue));
+    if (progress.last_success_time) {
+        out.Gauge("task_last_success_timestamp_seconds", "When the last good run began.", labels,
+                  Seconds(progress.last_success_time->time_since_epoch()));
+    }
+    out.Counter("task_runs_total", "Good runs since the task was created.", labels, progress.runs);
+    out.Counter("task_failures_total", "Failed runs since the task was created.", labels, progress.failures);
 }
 
 void AddJob(Exposition &out, const JobStatus &status) {
@@ -194,6 +218,9 @@ std::string RenderMetrics(const StatusSnapshot &status) {
     const auto view_labels = TableLabels(status.views, "view", [](const auto &view) { return view.view; });
     for (size_t index = 0; index < status.views.size(); index++) {
         AddView(out, status.views[index], view_labels[index], status.node);
+    }
+    for (const auto &task : status.tasks) {
+        AddTask(out, task);
     }
     for (const auto &job : status.warm_up.jobs) {
         if (job.job->IsLive()) {

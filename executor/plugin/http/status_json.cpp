@@ -68,8 +68,21 @@ json ViewJson(const ViewStatus &view) {
             {"waiting_for", view.waiting_for},
             {"last_success", TimeOr(view.last_success_time)},
             {"staleness_ms", Milliseconds(view.staleness)},
+            {"lag_ms", view.lag ? json(Milliseconds(*view.lag)) : json()},
+            {"method", view.method},
+            {"method_reason", view.method_reason},
             {"progress", OrNull(view.progress)},
             {"error", view.exception}};
+}
+
+json TaskJson(const ScheduledTaskStatus &status) {
+    const auto &task = *status.task;
+    return {{"name", task.name},
+            {"schedule", task.schedule.ToSql()},
+            {"status", status.status},
+            {"waiting_for", status.waiting_for},
+            {"last_success", TimeOr(task.progress.last_success_time)},
+            {"error", task.progress.error}};
 }
 
 json JobJson(const JobStatus &status) {
@@ -179,6 +192,7 @@ json PageJson(const StatusSnapshot &status, const std::vector<OnNode<TaskStatus>
     const auto is_backed_up = [](const PoolTotals &pool) { return pool.status.oldest_wait > std::chrono::minutes(1); };
     const auto view_urgency = [](const ViewStatus &view) { return std::pair(!view.exception.empty(), view.staleness); };
     const auto job_urgency = [](const JobStatus &job) { return job.job->IsLive() ? 1 + !job.error.empty() : 0; };
+    const auto is_failing_task = [](const ScheduledTaskStatus &task) { return !task.task->progress.error.empty(); };
     const auto is_failing_view = [](const ViewStatus &view) { return !view.exception.empty(); };
     return {{"now", TimeOr(status.now)},
             {"version", STOKER_VERSION},
@@ -191,6 +205,7 @@ json PageJson(const StatusSnapshot &status, const std::vector<OnNode<TaskStatus>
             {"runs", RunsJson(running, history)},
             {"views", Shortlist(status.views, view_urgency, ViewJson)},
             {"failing_views", std::ranges::count_if(status.views, is_failing_view)},
+            {"tasks", Shortlist(status.tasks, is_failing_task, TaskJson)},
             {"jobs", Shortlist(status.warm_up.jobs, job_urgency, JobJson)},
             {"groups", Shortlist(status.warm_up.groups, has_error, GroupJson)},
             {"lookups", Shortlist(status.lookups, has_error, LookupJson)}};

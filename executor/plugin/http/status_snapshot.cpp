@@ -17,6 +17,7 @@ StatusSnapshot ReadStatus(Runtime &runtime, const std::stop_token &stop) {
                           .nodes = services.cluster.Nodes(stop),
                           .pools = ReadPools(services.ForPools(), *runtime.Catalog(), stop),
                           .views = runtime.Views().Status(stop),
+                          .tasks = runtime.Tasks().Status(stop),
                           .warm_up = runtime.WarmUp().Status(stop),
                           .lookups = runtime.Lookups().Status()};
     status.store_error = runtime.StoreError().value_or(services.cluster.Error().value_or(""));

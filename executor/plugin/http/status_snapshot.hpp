@@ -4,6 +4,7 @@
 #include "executor/cluster/cluster.hpp"
 #include "executor/cluster/pool_reports.hpp"
 #include "executor/lookup/lookup_status.hpp"
+#include "executor/tasks/task_service.hpp"
 #include "executor/views/control/view_status.hpp"
 #include "executor/warmup/warm_up_status.hpp"
 
@@ -22,6 +23,7 @@ struct StatusSnapshot {
     std::vector<NodeStatus> nodes;
     std::vector<PoolTotals> pools;
     std::vector<ViewStatus> views;
+    std::vector<ScheduledTaskStatus> tasks;
     WarmUpStatus warm_up;
     //! This process's own, by group name.
     std::map<std::string, CacheStats> caches;

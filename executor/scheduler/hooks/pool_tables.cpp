@@ -32,9 +32,13 @@ SystemTable<PoolTotals> PoolsTable() {
                          [](const Row &row) {
                              return row.pool->peak ? std::optional(row.pool->peak->hours.ToString()) : std::nullopt;
                          }},
-                        {"peak_concurrency", Type::BIGINT, [](const Row &row) {
+                        {"peak_concurrency", Type::BIGINT,
+                         [](const Row &row) {
                              return row.pool->peak ? std::optional(row.pool->peak->concurrency) : std::nullopt;
-                         }}}};
+                         }},
+                        {"max_threads", Type::BIGINT, [](const Row &row) { return row.pool->max_threads; }},
+                        {"max_memory_bytes", Type::BIGINT, [](const Row &row) { return row.pool->max_memory_bytes; }},
+                        {"yield_for_ms", Type::BIGINT, [](const Row &row) { return row.pool->yield_for; }}}};
 }
 
 SystemTable<OnNode<TaskStatus>> QueueTable() {
@@ -55,18 +59,21 @@ SystemTable<OnNode<TaskStatus>> QueueTable() {
 
 SystemTable<OnNode<TaskRecord>> HistoryTable() {
     using Row = OnNode<TaskRecord>;
-    return {.name = "execution_history",
-            .read = [](const SystemScan &scan) { return ReadHistory(scan.runtime.Services().ForPools(), scan.stop); },
-            .columns = {{"pool", Type::VARCHAR, [](const Row &row) { return row.status.pool; }},
-                        {"kind", Type::VARCHAR, [](const Row &row) { return row.status.kind; }},
-                        {"target", Type::VARCHAR, [](const Row &row) { return row.status.target; }},
-                        {"node", Type::VARCHAR, &Row::node},
-                        {"outcome", Type::VARCHAR, [](const Row &row) { return ToString(row.status.outcome); }},
-                        {"queued_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.queued_at; }},
-                        {"started_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.started_at; }},
-                        {"finished_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.finished_at; }},
-                        {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.error); }},
-                        {"method", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.method); }}}};
+    return {
+        .name = "execution_history",
+        .read = [](const SystemScan &scan) { return ReadHistory(scan.runtime.Services().ForPools(), scan.stop); },
+        .columns = {{"pool", Type::VARCHAR, [](const Row &row) { return row.status.pool; }},
+                    {"kind", Type::VARCHAR, [](const Row &row) { return row.status.kind; }},
+                    {"target", Type::VARCHAR, [](const Row &row) { return row.status.target; }},
+                    {"node", Type::VARCHAR, &Row::node},
+                    {"outcome", Type::VARCHAR, [](const Row &row) { return ToString(row.status.outcome); }},
+                    {"queued_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.queued_at; }},
+                    {"started_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.started_at; }},
+                    {"finished_at", Type::TIMESTAMP_TZ, [](const Row &row) { return row.status.finished_at; }},
+                    {"error", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.error); }},
+                    {"method", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.status.method); }},
+                    {"cpu_ms", Type::BIGINT, [](const Row &row) { return row.status.cpu; }},
+                    {"peak_memory_bytes", Type::BIGINT, [](const Row &row) { return row.status.peak_memory_bytes; }}}};
 }
 
 } // namespace

@@ -120,6 +120,32 @@ Change DuckLakeSource::Between(duckdb::ClientContext &context, const TableRef &t
     return FirstCommit(lake, from, &TableChange::inlined_insert) ? Change::MODIFIED : Change::UNKNOWN;
 }
 
+FirstChange DuckLakeSource::FirstChangeAfter(const TableRef &table, const Version &version) const {
+    const auto lake = feed.Find(std::string(LakeIdIn(table.database_id)));
+    if (!lake || lake->snapshot_id < version.snapshot) {
+        return {.is_known = false};
+    }
+    const auto *name = lake->names.Find(table.schema, table.name);
+    const auto *present = name ? lake->tables.Find(name->id) : nullptr;
+    const bool is_replaced = !present || name->id != version.table_id;
+    if (!is_replaced && present->changed_snapshot <= version.snapshot) {
+        return {};
+    }
+    // A change that loaded no rows altered, replaced or dropped the table.
+    const auto other_change = !present      ? version.snapshot + 1
+                              : is_replaced ? present->named_snapshot
+                                            : present->changed_snapshot;
+    for (auto commit = lake->commits.LowerBound(version.snapshot + 1); commit != lake->commits.end(); ++commit) {
+        const bool is_loaded = std::ranges::count(commit->second.loaded_tables, version.table_id) > 0;
+        if (is_loaded || commit->first >= other_change) {
+            // After expiry, `changed_snapshot` is only a bound.
+            const bool is_certain = is_loaded || is_replaced || lake->commits.Find(version.snapshot + 1);
+            return is_certain ? FirstChange{commit->second.time} : FirstChange{.is_known = false};
+        }
+    }
+    return {.is_known = false};
+}
+
 bool DuckLakeSource::NeedsContent(const Version &version) const {
     return version.row_count <= MAX_ROWS_TO_HASH;
 }

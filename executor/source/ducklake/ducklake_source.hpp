@@ -15,6 +15,7 @@ public:
     ReadSet VersionsIn(duckdb::ClientContext &context, const std::vector<TableRef> &tables) override;
     Change Between(duckdb::ClientContext &context, const TableRef &table, const Version &from, const Version &to,
                    bool is_stored_beside) override;
+    [[nodiscard]] FirstChange FirstChangeAfter(const TableRef &table, const Version &version) const override;
     [[nodiscard]] bool NeedsContent(const Version &version) const override;
     std::optional<std::string> EarlierRowsSql(duckdb::ClientContext &context, const TableRef &table,
                                               const Version &from) override;

@@ -23,8 +23,8 @@ constexpr int64_t UNCOUNTED_ROWS = INT64_MAX;
 
 } // namespace
 
-NativeSource::NativeSource(duckdb::DatabaseInstance &instance)
-    : instance(instance), log_id(duckdb::UUID::ToString(duckdb::UUID::GenerateRandomUUID())) {}
+NativeSource::NativeSource(duckdb::DatabaseInstance &instance, std::function<TimePoint()> now)
+    : instance(instance), now(std::move(now)), log_id(duckdb::UUID::ToString(duckdb::UUID::GenerateRandomUUID())) {}
 
 std::string NativeSource::IdentityOf(const duckdb::AttachedDatabase &database) const {
     return fmt::format("{}/{}", log_id, database.oid);
@@ -69,17 +69,29 @@ Change NativeSource::Between(duckdb::ClientContext &context, const TableRef &tab
         return Change::UNKNOWN;
     }
     const auto attachment = duckdb::Catalog::GetCatalog(context, table.database).GetAttached().oid;
+    // First, since a write leaves this list only once it is in the log.
+    const bool may_be_written = log.IsBeingWritten(table, false);
     // An extension can append with no statement, and then only the size shows it.
     const bool is_written = std::cmp_greater_equal(log.Latest(attachment, table).commit, from.snapshot) ||
                             to.last_write > from.last_write || to.row_count > from.row_count;
-    return is_written ? Change::MODIFIED : Change::NONE;
+    return is_written ? Change::MODIFIED : may_be_written ? Change::UNKNOWN : Change::NONE;
 }
 
 bool NativeSource::HasOnlyGrown(duckdb::ClientContext &context, const TableRef &table, const Version &from,
                                 const Version &to) const {
     const auto attachment = duckdb::Catalog::GetCatalog(context, table.database).GetAttached().oid;
-    return from.identity == to.identity && from.last_edit == to.last_edit &&
+    return !log.IsBeingWritten(table, true) && from.identity == to.identity && from.last_edit == to.last_edit &&
            std::cmp_less(log.Latest(attachment, table).edit_commit, from.snapshot);
+}
+
+FirstChange NativeSource::FirstChangeAfter(const TableRef &table, const Version &version) const {
+    const auto database = duckdb::DatabaseManager::Get(instance).GetDatabase(table.database);
+    if (!database) {
+        return {.is_known = false};
+    }
+    const bool is_comparable = version.identity == IdentityOf(*database);
+    const auto time = log.FirstWriteAfter(database->oid, table, is_comparable ? version.snapshot - 1 : -1);
+    return {time, is_comparable || time.has_value()};
 }
 
 bool NativeSource::NeedsContent(const Version &version) const {
@@ -88,7 +100,7 @@ bool NativeSource::NeedsContent(const Version &version) const {
 
 void NativeSource::NoteCommit(TableNews news) {
     if (const auto database = duckdb::DatabaseManager::Get(instance).GetDatabase(news.table.database)) {
-        log.Note(database->oid, LatestCommitOf(*database), std::move(news));
+        log.Note(database->oid, LatestCommitOf(*database), now(), std::move(news));
     }
 }
 
@@ -98,7 +110,7 @@ std::optional<Version> NativeSource::NoteWrite(const TableRef &table, const std:
         return std::nullopt;
     }
     const auto commit = LatestCommitOf(*database);
-    const auto previous = log.Note(database->oid, commit, {table, false, !before, true});
+    const auto previous = log.Note(database->oid, commit, now(), {table, false, !before, true});
     const Version after{.identity = IdentityOf(*database),
                         .row_count = UNCOUNTED_ROWS,
                         .snapshot = static_cast<int64_t>(commit) + 1,

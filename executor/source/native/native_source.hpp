@@ -4,6 +4,7 @@
 #include "executor/source/source.hpp"
 
 #include <atomic>
+#include <functional>
 
 namespace duckdb {
 class AttachedDatabase;
@@ -18,11 +19,12 @@ namespace stoker {
 //! nothing to another process or attachment, where only its content can be compared.
 class NativeSource final : public WritableSource {
 public:
-    explicit NativeSource(duckdb::DatabaseInstance &instance);
+    NativeSource(duckdb::DatabaseInstance &instance, std::function<TimePoint()> now);
 
     ReadSet VersionsIn(duckdb::ClientContext &context, const std::vector<TableRef> &tables) override;
     Change Between(duckdb::ClientContext &context, const TableRef &table, const Version &from, const Version &to,
                    bool is_stored_beside) override;
+    [[nodiscard]] FirstChange FirstChangeAfter(const TableRef &table, const Version &version) const override;
     [[nodiscard]] bool NeedsContent(const Version &version) const override;
     //! Whether nothing but appends has happened to the table between the two.
     [[nodiscard]] bool HasOnlyGrown(duckdb::ClientContext &context, const TableRef &table, const Version &from,
@@ -45,6 +47,7 @@ private:
     uint64_t LatestCommitOf(duckdb::AttachedDatabase &database);
 
     duckdb::DatabaseInstance &instance;
+    const std::function<TimePoint()> now;
     const std::string log_id;
     //! Stands in for the commit clock of the databases that show none.
     std::atomic<uint64_t> foreign_commits{0};

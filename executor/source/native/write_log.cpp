@@ -3,6 +3,7 @@
 #include "common/sql_text.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace stoker {
 namespace {
@@ -10,15 +11,26 @@ namespace {
 //! A host may write to ever new names. Past this many, each database is taken to have changed as a whole.
 constexpr size_t MAX_NAMES = 100'000;
 
+//! A write to the table may have been noted for it, for its schema or for its database.
+std::array<WriteLog::Key, 3> KeysOf(uint64_t attachment, const TableRef &table) {
+    const auto schema = FoldCase(table.schema);
+    return {WriteLog::Key{attachment, schema, FoldCase(table.name)}, WriteLog::Key{attachment, schema, ""},
+            WriteLog::Key{attachment, "", ""}};
+}
+
 } // namespace
 
-uint64_t WriteLog::Note(uint64_t attachment, uint64_t commit, TableNews news) {
+uint64_t WriteLog::Note(uint64_t attachment, uint64_t commit, TimePoint time, TableNews news) {
     const Lock lock(mutex);
     const auto previous = LatestLocked(attachment, news.table);
     const Key key{attachment, FoldCase(news.table.schema), FoldCase(news.table.name)};
     Write write{std::move(news), std::max(commit, previous.commit), ++last_serial};
     write.edit_commit = write.news.is_append ? previous.edit_commit : write.commit;
     write.edit_serial = write.news.is_append ? previous.edit_serial : write.serial;
+    if (const auto *earlier = state.writes.Find(key)) {
+        write.times = earlier->times;
+    }
+    write.times.Add(static_cast<int64_t>(write.commit), time);
     state.writes.Set(key, std::move(write));
     if (state.writes.size() > MAX_NAMES) {
         Condense();
@@ -33,8 +45,9 @@ void WriteLog::Condense() {
         if (const auto *known = state.writes.Find(whole); !known || known->commit < write.commit) {
             const auto &table = write.news.table;
             const auto serial = ++last_serial;
-            state.writes.Set(whole,
-                             {{{table.database_id, table.database}}, write.commit, serial, write.commit, serial});
+            state.writes.Set(
+                whole,
+                {{{table.database_id, table.database}}, write.commit, serial, write.commit, serial, write.times});
         }
     }
 }
@@ -50,10 +63,8 @@ WriteLog::Write WriteLog::Latest(uint64_t attachment, const TableRef &table) con
 }
 
 WriteLog::Write WriteLog::LatestLocked(uint64_t attachment, const TableRef &table) const {
-    const auto schema = FoldCase(table.schema);
     Write latest;
-    for (const auto &key :
-         {Key{attachment, schema, FoldCase(table.name)}, Key{attachment, schema, ""}, Key{attachment, "", ""}}) {
+    for (const auto &key : KeysOf(attachment, table)) {
         if (const auto *write = state.writes.Find(key)) {
             for (const auto number : {&Write::commit, &Write::serial, &Write::edit_commit, &Write::edit_serial}) {
                 latest.*number = std::max(latest.*number, write->*number);
@@ -61,6 +72,38 @@ WriteLog::Write WriteLog::LatestLocked(uint64_t attachment, const TableRef &tabl
         }
     }
     return latest;
+}
+
+std::optional<TimePoint> WriteLog::FirstWriteAfter(uint64_t attachment, const TableRef &table, int64_t commit) const {
+    const Lock lock(mutex);
+    std::optional<TimePoint> first;
+    for (const auto &key : KeysOf(attachment, table)) {
+        if (const auto *write = state.writes.Find(key)) {
+            first = Earlier(first, write->times.FirstAfter(commit));
+        }
+    }
+    return first;
+}
+
+void WriteLog::Announce(const std::shared_ptr<const std::vector<TableNews>> &writes) {
+    const Lock lock(mutex);
+    std::erase_if(announced, [](const auto &earlier) { return earlier.expired(); });
+    announced.emplace_back(writes);
+}
+
+bool WriteLog::IsBeingWritten(const TableRef &table, bool ignores_appends) const {
+    const auto covers = [](const std::string &written, const std::string &name) {
+        return written.empty() || EqualsIgnoringCase(written, name);
+    };
+    const auto is_to_table = [&](const TableNews &write) {
+        return !(ignores_appends && write.is_append) && covers(write.table.database, table.database) &&
+               covers(write.table.schema, table.schema) && covers(write.table.name, table.name);
+    };
+    const Lock lock(mutex);
+    return std::ranges::any_of(announced, [&](const auto &session) {
+        const auto writes = session.lock();
+        return writes && std::ranges::any_of(*writes, is_to_table);
+    });
 }
 
 WriteLog::State WriteLog::Current() const {

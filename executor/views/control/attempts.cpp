@@ -1,5 +1,6 @@
 #include "executor/views/control/attempts.hpp"
 
+#include "catalog/views/view_graph.hpp"
 #include "executor/views/control/answers.hpp"
 #include "executor/views/control/blockage.hpp"
 #include "executor/views/control/refresh_policy.hpp"
@@ -32,7 +33,10 @@ std::optional<RefreshOrder> OrderRefresh(Transition &step, TrackedView &view) {
     RefreshOrder order{view.definition,
                        takes_turn ? AfterTurn(step.views, view, turn, now) : *view.report.state,
                        {.only_if_changed = !takes_turn && !view.IsRequested(), .saw_commit = view.triggers.saw_commit},
-                       takes_turn};
+                       takes_turn,
+                       !ChildrenOf(*step.views.catalog, *view.definition).empty(),
+                       ParentsAheadSince(step.views, view)};
+    MarkParentRuns(step.views, *view.definition, order.state);
     order.state.requests.clear();
     for (const auto &parked : view.requests) {
         if (parked.request.kind == RequestKind::REFRESH) {
@@ -113,7 +117,11 @@ void EndRefresh(Transition &step, TrackedView &view, const Attempt &attempt, con
         return;
     }
     // What asked for it is still owed.
-    view.triggers.check = view.triggers.check || (attempt.triggers.check && view.definition->on_commit);
+    view.triggers.check = view.triggers.check || (attempt.triggers.check && view.FollowsCommits());
+    view.triggers.is_check_due = view.triggers.is_check_due || attempt.triggers.is_check_due;
+    if (attempt.triggers.check) {
+        view.triggers.since = attempt.triggers.since;
+    }
     view.triggers.saw_commit = view.triggers.saw_commit || attempt.triggers.saw_commit;
     view.triggers.queued = view.triggers.queued || attempt.triggers.queued;
     if (!has_state) {
@@ -235,7 +243,8 @@ void AdoptState(Transition &step, TrackedView &view, RunState state) {
         AnswerOf(state, false));
     view.report.state = std::move(state);
     view.report.exception.clear();
-    view.triggers.check = view.definition->on_commit;
+    view.triggers.check = view.FollowsCommits();
+    view.triggers.since.reset();
 }
 
 } // namespace stoker

@@ -5,6 +5,7 @@
 #include "executor/views/control/answers.hpp"
 #include "executor/views/control/attempts.hpp"
 #include "executor/views/control/evaluation.hpp"
+#include "executor/views/control/target_lag.hpp"
 
 #include <algorithm>
 
@@ -20,8 +21,8 @@ void Track(Transition &step, const std::shared_ptr<const ViewDefinition> &defini
     // One reading of a shared store can bring several statements, even ones that cancel out.
     view.EndBackoff();
     if (old) {
-        const bool is_altered = !old->on_commit || old->query != definition->query;
-        view.triggers.check = definition->on_commit && (view.triggers.check || is_altered);
+        const bool is_altered = (!old->on_commit && !view.is_paced) || old->query != definition->query;
+        view.triggers.check = view.FollowsCommits() && (view.triggers.check || is_altered);
     }
     if (old && old->IsAtSameStep(*definition)) {
         return;
@@ -80,6 +81,9 @@ void FollowCatalog(Transition &step, std::shared_ptr<const CatalogSnapshot> afte
     }
     for (const auto id : gone) {
         Untrack(step, id);
+    }
+    if (!touched.empty()) {
+        touched.merge(FindPacedViews(views, touched));
     }
     for (const auto id : touched) {
         if (auto *view = views.Find(id)) {

@@ -6,6 +6,7 @@
 #include "executor/views/control/attempts.hpp"
 #include "executor/views/control/blockage.hpp"
 #include "executor/views/control/refresh_policy.hpp"
+#include "executor/views/control/target_lag.hpp"
 
 #include <fmt/format.h>
 
@@ -74,8 +75,9 @@ private:
         }
         AlignSchedule(view, now);
         const auto turn = NextTurn(step.views, view, now);
-        const bool is_due = turn.HasCome(now) || view.triggers.check || view.IsRequested();
-        NoteTimes(turn, is_due);
+        const auto check_time = PutCheckOff();
+        const bool is_due = turn.HasCome(now) || view.OwesCheck() || view.IsRequested();
+        NoteTimes(turn, check_time, is_due);
 
         const auto outage = FindDatabaseBlockage(step.views.databases, definition);
         std::optional<Blockage> blockage;
@@ -99,16 +101,26 @@ private:
         return blockage.value_or(Blockage());
     }
 
-    void NoteTimes(const DueRefresh &turn, bool is_due) {
+    //! Gives the time until which a check that has been asked for can wait, if it can.
+    std::optional<TimePoint> PutCheckOff() {
+        if (!view.triggers.check || view.OwesCheck()) {
+            return std::nullopt;
+        }
+        const auto start = view.is_paced ? LatestStart(step.views, view) : now;
+        view.triggers.is_check_due = start <= now || view.HasRequest(RequestKind::WAIT);
+        return view.triggers.is_check_due ? std::nullopt : std::optional(start);
+    }
+
+    void NoteTimes(const DueRefresh &turn, std::optional<TimePoint> check_time, bool is_due) {
         auto &report = view.report;
-        report.next_refresh_time = definition.schedule ? turn.time : std::nullopt;
+        report.next_refresh_time = Earlier(definition.schedule ? turn.time : std::nullopt, check_time);
         if (is_due && !report.due_since) {
             report.due_since = turn.HasCome(now) ? *turn.time : now;
         } else if (!is_due && report.exception.empty()) {
             report.due_since.reset();
         }
-        if (turn.time && *turn.time > now) {
-            timer.when = *turn.time;
+        if (const auto next = Earlier(turn.time > now ? turn.time : std::nullopt, check_time)) {
+            timer.when = *next;
         }
     }
 
@@ -148,7 +160,7 @@ private:
             view.due_ticket = step.views.NextTicket();
         }
         const auto horizon = turn.HasCome(now) ? std::max(now, turn.slot.value_or(now)) : now;
-        if (auto *blocker = view.IsRequested() ? nullptr : FindBlocker(step.views, view, horizon)) {
+        if (auto *blocker = view.IsRequested() ? nullptr : FindBlocker(step.views, view, horizon, turn.HasCome(now))) {
             blocker->blocked.insert(definition.id);
             return BlockageByParent(*blocker);
         }

@@ -15,6 +15,9 @@ struct RefreshOrder {
     RunState state;
     RefreshCause cause;
     bool serves_slot = false;
+    bool has_children = false;
+    //! The earliest UnseenSince of its parents.
+    std::optional<TimePoint> parents_ahead_since;
 };
 
 enum class RefreshOutcome {

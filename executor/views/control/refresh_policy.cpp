@@ -60,7 +60,7 @@ bool OwesRefresh(TrackedViews &views, const TrackedView &view, TimePoint horizon
     if (definition.phase != ViewPhase::READY || !state) {
         return true;
     }
-    if (view.is_ours ? view.attempt || view.triggers.check || view.IsRequested() : view.report.has_work) {
+    if (view.is_ours ? view.attempt || view.OwesCheck() || view.IsRequested() : view.report.has_work) {
         return true;
     }
     TimePoint ready_at;
@@ -129,14 +129,34 @@ RunState AfterTurn(TrackedViews &views, const TrackedView &view, const DueRefres
 RunState FirstState(TrackedViews &views, const ViewDefinition &view, TimePoint now) {
     RunState state{.view_id = view.id, .served = now, .trigger = TriggerSql(view)};
     MarkParents(views, view, state);
+    MarkParentRuns(views, view, state);
     return state;
+}
+
+std::optional<TimePoint> ParentsAheadSince(TrackedViews &views, const TrackedView &view) {
+    std::optional<TimePoint> since;
+    for (const auto *parent : ParentsOf(*views.catalog, *view.definition)) {
+        if (const auto &state = views.Of(*parent).report.state) {
+            since = Earlier(since, UnseenSince(*state, *view.report.state));
+        }
+    }
+    return since;
+}
+
+void MarkParentRuns(TrackedViews &views, const ViewDefinition &view, RunState &state) {
+    state.parent_runs.clear();
+    for (const auto *parent : ParentsOf(*views.catalog, view)) {
+        if (const auto &reached = views.Of(*parent).report.state) {
+            state.parent_runs[parent->id] = reached->run;
+        }
+    }
 }
 
 bool HasChildInOtherPool(const CatalogSnapshot &catalog, const ViewDefinition &view) {
     return std::ranges::any_of(ChildrenOf(catalog, view), [&](const auto *child) { return child->pool != view.pool; });
 }
 
-TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon) {
+TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon, bool has_turn) {
     auto ancestors = ParentsOf(*views.catalog, *view.definition);
     const auto parent_count = ancestors.size();
     std::unordered_set<const ViewDefinition *> seen(ancestors.begin(), ancestors.end());
@@ -146,7 +166,9 @@ TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint
         if (next < parent_count && !ancestor.report.exception.empty()) {
             return &ancestor;
         }
-        if (ancestor.fresh_ticket > view.due_ticket) {
+        const bool has_new_rows = !has_turn && definition->switch_state == ViewSwitch::STARTED &&
+                                  ancestor.report.state && UnseenSince(*ancestor.report.state, *view.report.state);
+        if (has_new_rows || ancestor.fresh_ticket > view.due_ticket) {
             continue;
         }
         const bool is_heard_of = ancestor.is_ours || HasChildInOtherPool(*views.catalog, *definition);
@@ -154,7 +176,7 @@ TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint
             return &ancestor;
         }
         // Such a view will owe a refresh as soon as its own parents have had theirs.
-        if (definition->on_commit || definition->FollowsParents()) {
+        if (ancestor.FollowsCommits() || definition->FollowsParents()) {
             std::ranges::copy_if(ParentsOf(*views.catalog, *definition), std::back_inserter(ancestors),
                                  [&](const auto *parent) { return seen.insert(parent).second; });
         }

@@ -27,11 +27,17 @@ RunState AfterTurn(TrackedViews &views, const TrackedView &view, const DueRefres
 //! The state that a view created at `now` starts from.
 RunState FirstState(TrackedViews &views, const ViewDefinition &view, TimePoint now);
 
+//! The earliest UnseenSince of its parents.
+std::optional<TimePoint> ParentsAheadSince(TrackedViews &views, const TrackedView &view);
+//! Notes how far its parents have come, as a refresh begins.
+void MarkParentRuns(TrackedViews &views, const ViewDefinition &view, RunState &state);
+
 //! Only such a view's reports reach other workers unasked.
 bool HasChildInOtherPool(const CatalogSnapshot &catalog, const ViewDefinition &view);
 
 //! A parent that is failing, or an ancestor that owes a refresh up to `horizon` which the view should see. An
-//! ancestor that has refreshed since the view fell due does not count, so a busy one cannot starve it.
-TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon);
+//! ancestor that has refreshed since the view fell due does not count, so a busy one cannot starve it. Nor, for a
+//! view that only a commit has made due, does a parent that has new rows for it, or each layer would halve the rate.
+TrackedView *FindBlocker(TrackedViews &views, const TrackedView &view, TimePoint horizon, bool has_turn);
 
 } // namespace stoker

@@ -19,6 +19,11 @@ void ReadFormat1(const Json &json, const TableRef &storage, RunState &state) {
 
 } // namespace
 
+std::optional<TimePoint> UnseenSince(const RunState &parent, const RunState &child) {
+    const auto seen = child.parent_runs.find(parent.view_id);
+    return seen == child.parent_runs.end() ? std::nullopt : parent.arrivals.FirstAfter(seen->second);
+}
+
 std::string ReadKey(const TableRef &table, const TableRef &storage) {
     const auto key = table.Key();
     return table.database_id == storage.database_id ? key.substr(QuoteName(table.database_id).size() + 1) : key;

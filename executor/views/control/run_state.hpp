@@ -2,6 +2,7 @@
 
 #include "common/json.hpp"
 #include "common/time.hpp"
+#include "executor/source/model/timeline.hpp"
 #include "executor/source/model/version.hpp"
 
 #include <cstdint>
@@ -62,12 +63,22 @@ struct RunState {
     ReadSet reads;
     //! The view's own table as the refresh left it, so that a write by anyone else shows.
     std::optional<Version> written;
+    //! The keys in `reads` of the parents that were behind, and whose rows it computed for itself.
+    std::vector<std::string> stand_ins;
+    //! By `run`, for each refresh that changed its rows, the time of the oldest commit that this brought in.
+    //! It is kept only for a view that has children.
+    Timeline arrivals;
+    //! The run that each parent had reached, at least, when the last refresh began. By id.
+    std::map<int64_t, int64_t> parent_runs;
     //! Of the views in DEPENDS ON, by id.
     std::map<int64_t, ParentMark> parents;
     //! The tokens of the requests that the last refresh served, so that a worker which takes over does not repeat them.
     std::vector<std::string> requests;
     UnknownFields unknown;
 };
+
+//! When the oldest commit was made that the parent's rows have gained since the child last read them.
+std::optional<TimePoint> UnseenSince(const RunState &parent, const RunState &child);
 
 struct TableRef;
 //! A table's key in the read set of a view that is stored beside `storage`. It does not hold that database's id, which

@@ -29,6 +29,9 @@ inline void MapJson(JsonFields &fields, RunState &state) {
     fields("meaning", state.meaning);
     fields("reads", state.reads);
     fields("written", state.written);
+    fields("stand_ins", state.stand_ins);
+    fields("arrivals", state.arrivals.marks);
+    fields("parent_runs", state.parent_runs);
     fields("parents", state.parents);
     fields("requests", state.requests);
     fields.KeepUnknown(state.unknown);

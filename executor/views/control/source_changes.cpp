@@ -54,7 +54,8 @@ private:
             }
             if (differs(definition.table) || differs(definition.Storage()) ||
                 std::ranges::any_of(definition.sources, differs)) {
-                view.triggers.check = view.is_ours && definition.on_commit;
+                view.triggers.check = view.is_ours && view.FollowsCommits();
+                view.triggers.since.reset();
                 view.EndBackoff();
             }
         }
@@ -102,19 +103,22 @@ private:
     }
 
     void Trigger(TrackedView &view) {
-        if (!view.is_ours || !view.definition->on_commit) {
+        if (!view.is_ours || !view.FollowsCommits()) {
             return;
         }
         // The commit may be the very one that mends it.
         if (view.definition->phase == ViewPhase::READY) {
             view.EndBackoff();
         }
+        if (!view.triggers.check) {
+            view.triggers.since = step.moment.now;
+        }
         view.triggers.check = view.triggers.saw_commit = true;
         concerned[view.definition->Key()] = &view;
     }
 
     void Doubt(TrackedView &view) {
-        if (view.is_ours && view.definition->on_commit && view.definition->phase != ViewPhase::DROPPING) {
+        if (view.is_ours && view.FollowsCommits() && view.definition->phase != ViewPhase::DROPPING) {
             view.Doubt(InspectionKind::FRESHNESS);
             if (view.definition->phase == ViewPhase::READY) {
                 view.EndBackoff();

@@ -10,7 +10,7 @@ bool TrackedView::HasRequest(RequestKind kind) const {
 
 ViewReport TrackedView::Report() const {
     auto current = report;
-    current.has_work = attempt || triggers.check || IsRequested();
+    current.has_work = attempt || OwesCheck() || IsRequested();
     return current;
 }
 
@@ -22,8 +22,8 @@ void TrackedView::EndBackoff() {
 }
 
 void TrackedView::Doubt(InspectionKind kind) {
-    // Only ON COMMIT promises freshness between two refreshes, and only a replacing view can make its rows again.
-    if (!definition->on_commit) {
+    // A schedule promises no freshness between two refreshes, and only a replacing view can make its rows again.
+    if (!FollowsCommits()) {
         kind = definition->append ? InspectionKind::NONE : InspectionKind::FILES;
     }
     doubt = is_ours ? std::max(doubt, kind) : InspectionKind::NONE;

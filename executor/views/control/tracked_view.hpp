@@ -14,6 +14,10 @@ struct Triggers {
     bool check = false;
     //! The cause of that is a commit which named a source.
     bool saw_commit = false;
+    //! When that commit came. Nothing if it may have been at any time since the last refresh.
+    std::optional<TimePoint> since;
+    //! For a view that may lag: the check can be put off no longer.
+    bool is_check_due = false;
     //! SYSTEM REFRESH VIEW
     bool queued = false;
 };
@@ -53,6 +57,11 @@ struct TrackedView {
     [[nodiscard]] bool IsAwaited() const { return HasRequest(RequestKind::FINISH) || HasRequest(RequestKind::ABANDON); }
     [[nodiscard]] bool IsRunning() const { return attempt && attempt->stage == Attempt::Stage::RUNNING; }
     [[nodiscard]] bool IsRefreshing() const { return attempt && attempt->purpose == TaskPurpose::REFRESH; }
+    //! Whether a commit to its sources leads to a refresh, at once or within some TARGET_LAG.
+    [[nodiscard]] bool FollowsCommits() const { return definition->on_commit || is_paced; }
+    [[nodiscard]] bool OwesCheck() const {
+        return triggers.check && (triggers.is_check_due || (definition->on_commit && !definition->target_lag));
+    }
     [[nodiscard]] ViewReport Report() const;
     //! For an event that may mend the view. A running refresh has missed it, so its failure starts no backoff.
     void EndBackoff();
@@ -63,6 +72,8 @@ struct TrackedView {
     //! Whether this process holds its pool. If not, `report` is the holder's, when that is a parent.
     bool is_ours = false;
     ViewReport report;
+    //! It has a TARGET_LAG, or a view that has one needs it.
+    bool is_paced = false;
 
     Triggers triggers;
     std::vector<ParkedRequest> requests;
@@ -104,6 +115,8 @@ struct TrackedViews {
     //! The latest changes that were given up, and why. A statement may ask after its view has gone.
     std::deque<std::pair<int64_t, std::string>> abandoned;
     Ticket last_ticket = 0;
+    //! The ids of the views that are paced.
+    std::set<int64_t> paced;
 };
 
 //! The handling of one event.

@@ -26,8 +26,7 @@ struct Handler {
     void operator()(const event::Tick &) {
         for (auto &[id, view] : step.views.by_id) {
             const auto &state = view.report.state;
-            if (state && state->meaning.calls_host_function && view.definition->on_commit &&
-                view.report.exception.empty()) {
+            if (state && state->meaning.calls_host_function && view.FollowsCommits() && view.report.exception.empty()) {
                 view.Doubt(InspectionKind::FRESHNESS);
             }
             if (view.doubt != InspectionKind::NONE || view.check_files_at) {
@@ -83,7 +82,7 @@ struct Handler {
             view->report.exception = inspected.error;
             view->backoff_until = step.moment.uptime + OUTAGE_BACKOFF;
         } else if (inspected.is_stale) {
-            (view->definition->on_commit ? view->triggers.check : view->triggers.queued) = true;
+            (view->FollowsCommits() ? view->triggers.check : view->triggers.queued) = true;
         }
         EvaluateWithChildren(step, *view);
     }

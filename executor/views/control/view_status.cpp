@@ -40,6 +40,7 @@ ViewStatus StatusOf(const ViewDefinition &view, const ViewReport &report, TimePo
     status.last_refresh_time = report.last_refresh_time;
     status.next_refresh_time = report.next_refresh_time;
     status.staleness = std::max(now - report.due_since.value_or(now), Duration::zero());
+    status.target_lag = view.target_lag;
     status.exception = report.exception;
     status.retry = report.retry;
     status.skips = report.skips;

@@ -53,6 +53,9 @@ struct ViewStatus {
     std::optional<TimePoint> next_refresh_time;
     //! How long a refresh has been due and not done. Zero for a view that is as fresh as its trigger promises.
     Duration staleness{0};
+    //! The age of the oldest source commit that its rows do not reflect, through all parents. Nothing if unknown.
+    std::optional<Duration> lag;
+    std::optional<Duration> target_lag;
     //! Why the last attempt failed, or nothing.
     std::string exception;
     //! Failed attempts since the last success.
@@ -71,11 +74,13 @@ struct ViewStatus {
     int64_t failures = 0;
     //! The process that refreshes it.
     std::string node;
+    //! The queries of this process that it has answered.
+    int64_t rewrite_hits = 0;
 };
 
 struct ViewDefinition;
 struct ViewReport;
-//! All but the parents and the node, and under the aliases that the definition has.
+//! All that the report alone tells, and under the aliases that the definition has.
 ViewStatus StatusOf(const ViewDefinition &view, const ViewReport &report, TimePoint now);
 
 } // namespace stoker

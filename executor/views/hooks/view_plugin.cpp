@@ -6,6 +6,7 @@
 #include "executor/views/hooks/write_watcher.hpp"
 #include "executor/views/incremental/connection_runner.hpp"
 #include "executor/views/refresh/dense_grouping.hpp"
+#include "executor/views/refresh/stand_ins.hpp"
 #include "executor/views/view_service.hpp"
 
 namespace stoker {
@@ -24,6 +25,7 @@ duckdb::Value ParentsOf(const ViewStatus &status) {
 void RegisterViews(duckdb::ExtensionLoader &loader) {
     RegisterWriteWatcher(loader);
     incremental::RegisterStepFunction(loader);
+    RegisterPass(loader.GetDatabaseInstance(), PostBindPass::READ_STAND_INS, ReadStandIns);
     RegisterPass(loader.GetDatabaseInstance(), OptimizePass::ALLOW_DENSE_GROUPING, AllowDenseGrouping);
 
     using Type = duckdb::LogicalType;
@@ -54,7 +56,9 @@ void RegisterViews(duckdb::ExtensionLoader &loader) {
                     {"node", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.node); }},
                     {"last_method", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.method); }},
                     {"last_method_reason", Type::VARCHAR, [](const Row &row) { return TextOrNull(row.method_reason); }},
-                    {"read_rows", Type::BIGINT, &Row::read_rows}}};
+                    {"read_rows", Type::BIGINT, &Row::read_rows},
+                    {"lag_ms", Type::BIGINT, &Row::lag},
+                    {"rewrite_hits", Type::BIGINT, &Row::rewrite_hits}}};
     RegisterSystemTable(loader, refreshes);
 }
 

@@ -13,6 +13,7 @@
 #include "executor/source/sources.hpp"
 #include "executor/views/hooks/write_guard.hpp"
 #include "executor/views/view_service.hpp"
+#include "parser/scanner.hpp"
 
 #include <duckdb/main/prepared_statement_data.hpp>
 #include <duckdb/planner/planner_extension.hpp>
@@ -37,9 +38,11 @@ struct Writes {
     //! Whether a statement has said that it changes a database. An extension can do so without one.
     bool has_planned_change = false;
     bool changes_databases = false;
+    //! See WriteLog::Announce.
+    std::shared_ptr<const std::vector<TableNews>> warning;
 };
 
-void Announce(const Writes &writes, Runtime &runtime) {
+void Announce(Writes &writes, Runtime &runtime) {
     const auto &services = runtime.Services();
     std::vector<TableRef> dropped;
     std::vector<TableRef> unscheduled;
@@ -68,6 +71,7 @@ void Announce(const Writes &writes, Runtime &runtime) {
             (writes.of_unscheduled.contains(write) ? unscheduled : dropped).push_back(*table);
         }
     }
+    writes.warning.reset();
     if (writes.changes_databases) {
         services.feed.Wake();
     }
@@ -98,6 +102,15 @@ public:
         }
         // Even with no views: one may be created before this transaction commits.
         writes.all.insert(statement_writes.begin(), statement_writes.end());
+        if (!statement_writes.empty() && context.transaction.IsAutoCommit()) {
+            WarnOfCommit(context);
+        }
+    }
+
+    void QueryBegin(duckdb::ClientContext &context) override {
+        if (!writes.all.empty() && Scanner(context.GetCurrentQuery()).Next().IsAnyOf({"COMMIT", "END"})) {
+            WarnOfCommit(context);
+        }
     }
 
     duckdb::RebindQueryInfo OnExecutePrepared(duckdb::ClientContext &context,
@@ -131,13 +144,28 @@ public:
     using ClientContextState::TransactionRollback;
 
 private:
+    void WarnOfCommit(duckdb::ClientContext &context) {
+        const auto runtime = FindRuntime(*context.db);
+        auto tables = std::make_shared<std::vector<TableNews>>();
+        for (const auto &write : writes.all) {
+            if (write.kind != Kind::DEFINITIONS) {
+                tables->push_back(
+                    {.table = {{}, write.database, write.schema, write.name}, .is_append = write.kind == Kind::APPEND});
+            }
+        }
+        if (runtime) {
+            runtime->Services().sources.native.log.Announce(tables);
+        }
+        writes.warning = std::move(tables);
+    }
+
     //! A SET and a DETACH hold whatever becomes of their transaction, and an ATTACH is undone by a rollback.
     static void KeepOnlyLastingChanges(Writes &done) {
         std::erase_if(done.all, [](const StatementWrite &write) { return write.kind != Kind::DEFINITIONS; });
         done.catalog_at_drop = nullptr;
     }
 
-    static void Tell(duckdb::ClientContext &context, const Writes &done) {
+    static void Tell(duckdb::ClientContext &context, Writes &done) {
         const auto runtime = done.all.empty() && !done.changes_databases ? nullptr : FindRuntime(*context.db);
         try {
             if (runtime) {
@@ -173,8 +201,10 @@ private:
 };
 
 void WatchStatement(duckdb::PlannerExtensionInput &input, duckdb::BoundStatement &statement) {
+    auto &states = *input.context.registered_state;
     try {
-        if (const auto watcher = input.context.registered_state->Get<WriteWatcher>(WATCHER_STATE)) {
+        if (const auto watcher = ActsForUser(input.context) ? states.GetOrCreate<WriteWatcher>(WATCHER_STATE)
+                                                            : states.Get<WriteWatcher>(WATCHER_STATE)) {
             watcher->NoteStatement(input.context, *statement.plan, input.binder.GetStatementProperties());
         }
     } catch (const SqlError &error) {

@@ -94,13 +94,9 @@ int64_t ConnectionRunner::ScannedRows() const {
 
 std::shared_ptr<duckdb::ColumnDataCollection> ConnectionRunner::Run(const Relation &relation) {
     state->step = relation;
-    duckdb::QueryParameters parameters;
-    parameters.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;
-    const std::shared_ptr<duckdb::QueryResult> result(context.Query(std::string(SELECT_STEP), parameters).release());
-    if (result->HasError()) {
-        result->ThrowError();
-    }
-    return {result, &result->Cast<duckdb::MaterializedQueryResult>().Collection()};
+    const std::shared_ptr<duckdb::MaterializedQueryResult> result(
+        connection.QueryIntoBuffers(std::string(SELECT_STEP)).release());
+    return {result, &result->Collection()};
 }
 
 void RegisterStepFunction(duckdb::ExtensionLoader &loader) {

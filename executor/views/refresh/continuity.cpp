@@ -61,6 +61,9 @@ std::string ObstacleInView(const Observation &seen, const RefreshOrder &order) {
     if (changes.environment) {
         return "its columns, settings or functions have changed";
     }
+    if (seen.had_stand_in) {
+        return "its last refresh computed a parent that was behind";
+    }
     if (changes.has_lost_files) {
         return "a file of its table is lost";
     }

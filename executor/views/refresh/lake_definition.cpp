@@ -4,9 +4,8 @@
 #include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
-#include "executor/host/errors.hpp"
+#include "executor/host/credentials.hpp"
 #include "executor/source/databases.hpp"
-#include "parser/scanner.hpp"
 
 namespace stoker {
 namespace {
@@ -22,26 +21,6 @@ void ForEachTable(ViewDefinition &view, const std::function<void(TableRef &)> &v
     for (auto *tables : {&view.sources, &view.depends_on, &view.query.search_path}) {
         std::ranges::for_each(*tables, visit);
     }
-}
-
-//! A credential can stand only in a string or a comment. Elsewhere `password = x` is a comparison.
-std::string WithoutCredentials(const std::string &sql) {
-    std::string clean;
-    size_t copied = 0;
-    Scanner scanner(sql);
-    for (auto token = scanner.NextOrComment(); token.kind != TokenKind::END; token = scanner.NextOrComment()) {
-        if (token.kind != TokenKind::STRING && token.kind != TokenKind::COMMENT &&
-            token.kind != TokenKind::QUOTED_NAME) {
-            continue;
-        }
-        const auto text = token.Unquoted();
-        if (const auto hidden = HideCredentials(text); hidden != text) {
-            clean.append(sql, copied, token.offset - copied);
-            clean.append(token.kind == TokenKind::COMMENT ? " " : QuoteString(hidden));
-            copied = token.End();
-        }
-    }
-    return clean.append(sql, copied);
 }
 
 //! Another store's ids for other databases mean nothing here, unless one is attached.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <string>
 
 namespace stoker {
 
@@ -21,9 +22,21 @@ public:
         return source ? std::clamp(source(), 0.0, 1.0) : 0;
     }
 
+    void NoteSetback(std::string reason) {
+        const Lock lock(mutex);
+        setback = std::move(reason);
+    }
+
+    //! Why it has had to start again, or empty.
+    [[nodiscard]] std::string Setback() const {
+        const Lock lock(mutex);
+        return setback;
+    }
+
 private:
     mutable Mutex mutex;
     std::function<double()> source STOKER_GUARDED_BY(mutex);
+    std::string setback STOKER_GUARDED_BY(mutex);
 };
 
 } // namespace stoker

@@ -31,7 +31,7 @@ public:
           old_state(last.maintenance && last.maintenance->state ? &*last.maintenance->state : nullptr) {}
 
     void Compute(ViewPlan &plan, const Observation &seen) {
-        reason = WhyNotToPlan();
+        reason = WhyNotToPlan(seen.has_stand_in);
         if (!reason.empty()) {
             return;
         }
@@ -95,9 +95,12 @@ private:
     [[nodiscard]] bool IsAuto() const { return view.method == ViewMethod::AUTO; }
     [[nodiscard]] bool IsTrivial() const { return IsAuto() && costs.IsTrivial(size.source_rows); }
 
-    [[nodiscard]] std::string WhyNotToPlan() const {
+    [[nodiscard]] std::string WhyNotToPlan(bool has_stand_in) const {
         if (auto obstacle = DeclaredObstacle(view); !obstacle.empty()) {
             return obstacle;
+        }
+        if (has_stand_in) {
+            return "it computed a parent that was behind, to read one version of their sources";
         }
         if (setback && setback->next_way == Way::PLAIN) {
             return setback->reason;

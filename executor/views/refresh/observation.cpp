@@ -13,8 +13,9 @@ namespace {
 
 class Observer {
 public:
-    Observer(ViewSession &session, const RunState &last)
-        : session(session), sources(session.services.sources), view(session.view), last(last) {}
+    Observer(ViewSession &session, const RunState &last, std::vector<std::string> stand_ins = {})
+        : session(session), sources(session.services.sources), view(session.view), last(last),
+          stand_ins(std::move(stand_ins)) {}
 
     Observation Run(std::vector<TableRef> tables, const std::set<std::string> &layouts, bool may_scan) {
         const auto &storage = view.Storage();
@@ -82,6 +83,9 @@ private:
         const auto found = last.reads.find(key);
         const auto *before = found == last.reads.end() ? nullptr : &found->second;
         auto change = before ? Between(table, *before, version) : Change::NONE;
+        if (std::ranges::count(stand_ins, key) + std::ranges::count(last.stand_ins, key) > 0) {
+            change = before ? Change::MODIFIED : change;
+        }
         // Such a view can neither append in doubt nor wait, so it finds out.
         if (may_scan && view.append && view.on_commit && NeedsContent(table, version)) {
             const bool is_known = before && before->content && change == Change::NONE;
@@ -102,13 +106,17 @@ private:
     Sources &sources;
     const ViewDefinition &view;
     const RunState &last;
+    const std::vector<std::string> stand_ins;
     Observation seen;
 };
 
 } // namespace
 
-Observation Observe(ViewSession &session, const ViewPlan &plan, const RunState &last) {
-    auto seen = Observer(session, last).Run(plan.bound.sources, plan.layouts, true);
+Observation Observe(ViewSession &session, const ViewPlan &plan, const RunState &last,
+                    const std::vector<std::string> &stand_ins) {
+    auto seen = Observer(session, last, stand_ins).Run(plan.bound.sources, plan.layouts, true);
+    seen.has_stand_in = !stand_ins.empty();
+    seen.had_stand_in = !last.stand_ins.empty();
     seen.changes.text = plan.meaning.text != last.meaning.text;
     seen.changes.definitions = plan.meaning.definitions != last.meaning.definitions;
     seen.changes.environment = plan.meaning.environment != last.meaning.environment;

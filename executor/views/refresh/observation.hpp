@@ -19,10 +19,14 @@ struct Observation {
     std::map<std::string, Change> changed;
     //! The stored versions could not show the next change as well as these can.
     bool has_better_reads = false;
+    //! Whether it reads a stand-in, and whether the last refresh did. Those rows are no version of the parent's table.
+    bool has_stand_in = false;
+    bool had_stand_in = false;
 };
 
-//! Reads in the session's open transaction.
-Observation Observe(ViewSession &session, const ViewPlan &plan, const RunState &last);
+//! Reads in the session's open transaction. `stand_ins` are the ReadKeys of the parents whose rows it has computed.
+Observation Observe(ViewSession &session, const ViewPlan &plan, const RunState &last,
+                    const std::vector<std::string> &stand_ins);
 //! The version of the table that a refresh writes. Nothing if it is gone.
 std::optional<Version> VersionOfStorage(ViewSession &session);
 bool HasLostFiles(ViewSession &session, const TableRef &table, bool is_thorough = false);

@@ -40,6 +40,8 @@ void RefreshRun::Run(const std::function<RefreshMethod()> &choose, const std::fu
     context.config.wait_time = 0;
     job.progress.Follow([&context] { return context.GetQueryProgress().GetPercentage() / 100; });
 
+    session.on_wait = [this](std::string reason) { job.progress.NoteSetback(std::move(reason)); };
+
     for (int losses = 0;;) {
         try {
             if (TryOnce(choose, record)) {
@@ -66,6 +68,9 @@ bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std
     const auto decide = [&] {
         is_committed = false;
         is_planned = Plan();
+        if (is_planned) {
+            ComputeStandIns();
+        }
         method = is_planned ? choose() : RefreshMethod::SKIP;
         if (method != RefreshMethod::SKIP) {
             Compute();
@@ -108,13 +113,28 @@ bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std
 }
 
 bool RefreshRun::Plan() {
+    stand_ins.reset();
     result = {RefreshOutcome::SKIPPED, job.state};
+    result.state.stand_ins.clear();
     plan = PlanView(session.connection, services.databases, view);
     return plan.bound.sources == sources;
 }
 
+void RefreshRun::ComputeStandIns() {
+    const auto behind = view.phase == ViewPhase::CREATING && view.start_empty ? std::vector<ViewDefinition>()
+                                                                              : FindAncestorsBehind(session);
+    if (!behind.empty()) {
+        stand_ins.emplace(session, behind);
+    }
+    for (const auto &ancestor : behind) {
+        if (std::ranges::count(sources, ancestor.Storage()) > 0) {
+            result.state.stand_ins.push_back(ReadKey(ancestor.Storage(), view.Storage()));
+        }
+    }
+}
+
 void RefreshRun::Observe(const RunState &last) {
-    seen = stoker::Observe(session, plan, last);
+    seen = stoker::Observe(session, plan, last, result.state.stand_ins);
     seen.changes.has_lost_files = has_lost_rows;
     result.state.meaning = plan.meaning;
     result.state.reads = seen.reads;
@@ -159,7 +179,23 @@ void RefreshRun::Write(RefreshMethod method) {
     if (!stays_empty) {
         result.state.run = job.state.run + 1;
         NoteSuccess();
+        const auto &left = result.state.written;
+        NoteArrival(method != RefreshMethod::PATCH || written.rows > 0 || !left ||
+                    left->row_count != seen.own->row_count);
     }
+}
+
+void RefreshRun::NoteArrival(bool has_new_rows) {
+    if (!job.has_children || !has_new_rows) {
+        return;
+    }
+    auto since = Earlier(started_at, job.parents_ahead_since);
+    for (const auto &source : plan.bound.sources) {
+        if (const auto read = job.state.reads.find(ReadKey(source, view.Storage())); read != job.state.reads.end()) {
+            since = Earlier(since, services.sources.Of(source).FirstChangeAfter(source, read->second).time);
+        }
+    }
+    result.state.arrivals.Add(result.state.run, *since);
 }
 
 void RefreshRun::NoteSuccess() {

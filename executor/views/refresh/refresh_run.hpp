@@ -3,6 +3,7 @@
 #include "executor/views/control/refresh_order.hpp"
 #include "executor/views/refresh/live_progress.hpp"
 #include "executor/views/refresh/maintainer.hpp"
+#include "executor/views/refresh/stand_ins.hpp"
 #include "executor/views/refresh/write_strategies.hpp"
 
 namespace stoker {
@@ -26,6 +27,8 @@ public:
     // Run's own steps, for a caller that has a transaction open.
     //! False if the query no longer reads the tables that the definition lists.
     bool Plan();
+    //! Whether it could not read its parents' stored rows without combining two versions of a table.
+    bool NeedsStandIns() { return !FindAncestorsBehind(session).empty(); }
     //! Chooses between an incremental refresh and a full one. Call it in the transaction that observed.
     void Compute() { maintainer.Compute(plan, seen); }
     void Write(RefreshMethod method);
@@ -52,6 +55,8 @@ private:
     bool FindLostFiles();
     void RecordSources();
     void RecordNewTable();
+    void ComputeStandIns();
+    void NoteArrival(bool has_new_rows);
 
     const ViewServices &services;
     RefreshJob &job;
@@ -59,6 +64,7 @@ private:
     const Duration started_uptime;
     std::vector<TableRef> sources;
     std::vector<std::string> after_commit;
+    std::optional<StandIns> stand_ins;
     Maintainer maintainer{session, job};
 };
 

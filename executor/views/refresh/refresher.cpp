@@ -112,7 +112,8 @@ std::vector<RefreshResult> RefreshTogether(const ViewServices &services, const s
             auto &run = refresher.run;
             // A version says nothing of its own transaction's writes.
             const auto is_written = [&](const TableRef &table) { return written.contains(table.Key()); };
-            if (!run.Plan() || is_written(run.view.Storage()) || std::ranges::any_of(run.view.sources, is_written)) {
+            if (!run.Plan() || is_written(run.view.Storage()) || std::ranges::any_of(run.view.sources, is_written) ||
+                run.NeedsStandIns()) {
                 return {};
             }
             const auto method = refresher.ChooseMethod();
@@ -147,7 +148,7 @@ bool IsStale(const ViewServices &services, RefreshJob &job, const std::stop_toke
     auto connection = services.connections.Open(stop);
     Refresher refresher(services, job, connection, stop);
     const Transaction transaction(connection);
-    return !refresher.run.Plan() || refresher.ChooseMethod() != RefreshMethod::SKIP;
+    return !refresher.run.Plan() || refresher.run.NeedsStandIns() || refresher.ChooseMethod() != RefreshMethod::SKIP;
 }
 
 } // namespace stoker

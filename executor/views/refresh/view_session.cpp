@@ -6,7 +6,11 @@
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
 #include "executor/cluster/cluster.hpp"
+#include "executor/host/commit_turns.hpp"
+#include "executor/host/compat/lake_transaction.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/host/instance_state.hpp"
+#include "executor/host/session.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
@@ -30,6 +34,17 @@ ViewDefinition LocatedOrThrow(const ViewDefinition &view, const Databases &datab
         }
     }
     return Located(view, databases);
+}
+
+//! A refresh nearly always finds that the lake has moved on, and DuckLake would then sleep for up to 100 ms.
+CommitTurns::Turn TakeCommitTurn(BackgroundConnection &connection, const TableRef &table) {
+    auto &context = *connection.Native().context;
+    SetSessionValue(context, "ducklake_retry_wait_ms", duckdb::Value::UBIGINT(2));
+    SetSessionValue(context, "ducklake_retry_backoff", duckdb::Value::DOUBLE(1.1));
+    SetSessionValue(context, "ducklake_max_retry_count", duckdb::Value::UBIGINT(40));
+    std::string metadata;
+    connection.WithContext([&](auto &) { metadata = LakeTransaction(context, table.database).Metadata().database; });
+    return InstanceState<CommitTurns>(*context.db)->BeginCommit(metadata);
 }
 
 } // namespace
@@ -92,6 +107,7 @@ void ViewSession::Transact(const TableRef &table, const std::function<bool()> &b
             Transaction transaction(connection);
             if (body()) {
                 RequireChangeIsWanted();
+                const auto commit_turn = table.IsInLake() && !turn ? TakeCommitTurn(connection, table) : nullptr;
                 CommitWhole(transaction, connection, stop);
             }
             return;
@@ -99,6 +115,7 @@ void ViewSession::Transact(const TableRef &table, const std::function<bool()> &b
             if (!IsConflict(error) || ++conflicts == MAX_CONFLICTS) {
                 throw;
             }
+            on_wait(fmt::format("other commits to {} keep coming first", QuoteNameIfNeeded(table.database)));
         }
     }
 }

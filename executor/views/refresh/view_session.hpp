@@ -52,6 +52,8 @@ public:
     const ViewDefinition view;
     BackgroundConnection &connection;
     RunStateTable states;
+    //! Hears why the work must start again.
+    std::function<void(std::string)> on_wait = [](const std::string &) {};
 
 private:
     void RequireChangeIsWanted() const;

@@ -127,7 +127,7 @@ private:
             const auto [pool, slots] = run.mapped();
             clock.Set(run.key());
             pool->used_slots -= slots;
-            policy.Finish(pool->name, slots, clock.Uptime());
+            policy.Finish(pool->name, {.slots = slots}, clock.Uptime());
             Dispatch();
         }
         clock.Set(end);
@@ -149,8 +149,8 @@ private:
         for (auto &pool : pools) {
             Observe(pool, now);
         }
-        while (const auto id = policy.StartNext(now)) {
-            const auto pool = std::ranges::find(pools, *id, &ModelPool::first);
+        while (const auto start = policy.StartNext(now)) {
+            const auto pool = std::ranges::find(pools, start->id, &ModelPool::first);
             Expect(pool != pools.end(), "Order: the most urgent task goes first");
             Start(*pool, now);
             Observe(*pool, now);

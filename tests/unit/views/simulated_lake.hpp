@@ -68,6 +68,9 @@ private:
         auto &state = states[order.view->id] = order.state;
         state.run++;
         state.reads = reads;
+        if (order.has_children) {
+            state.arrivals.Add(state.run, order.parents_ahead_since.value_or(now));
+        }
         state.last_success_time = now;
         Commit(order.view->table);
         return {RefreshOutcome::WRITTEN, state};

@@ -91,7 +91,10 @@ public:
             const auto &report = HolderOf(view->pool).machine.Views().by_id.at(view->id).report;
             CAPTURE(view->table.name, ToString(report.activity), report.waiting_for, report.exception);
             REQUIRE(view->phase == ViewPhase::READY);
-            if (view->on_commit && !IsOrFollowsCancelled(*view)) {
+            // A parent that appends every minute leaves a lagging child something to do at any time.
+            const bool may_lag = view->target_lag && report.next_refresh_time > now &&
+                                 report.next_refresh_time <= now + *view->target_lag;
+            if (view->on_commit && !may_lag && !IsOrFollowsCancelled(*view)) {
                 REQUIRE(lake.Reflects(*view, lake.Read(*view)));
             }
         }
@@ -112,9 +115,10 @@ private:
         return views;
     }
 
-    //! A cancelled refresh stays undone, and shows as a failure.
+    //! A cancelled refresh stays undone, and shows as a failure. So does a failed one that only a request asked for.
     bool IsOrFollowsCancelled(const ViewDefinition &view) {
-        return HolderOf(view.pool).machine.Views().by_id.at(view.id).report.exception == "cancelled" ||
+        const auto &exception = HolderOf(view.pool).machine.Views().by_id.at(view.id).report.exception;
+        return exception == "cancelled" || (view.is_manual && !exception.empty()) ||
                std::ranges::any_of(view.sources, [&](const TableRef &source) {
                    const auto *parent = catalog.FindView(source);
                    return parent && IsOrFollowsCancelled(*parent);
@@ -346,6 +350,9 @@ private:
         view.is_manual = trigger == 1;
         if (trigger == 0) {
             view.schedule = {.period = {.seconds = 60}};
+        }
+        if (trigger == 2) {
+            view.target_lag = std::chrono::seconds(1 + Draw(60));
         }
         view.append = Draw(3) == 0;
         view.pool = std::to_string(Draw(POOLS));

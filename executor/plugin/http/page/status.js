@@ -124,11 +124,11 @@ function viewState(view) {
 
 function viewCard(view, now) {
   const [tone, state] = viewState(view);
-  const age = view.last_success !== null && `${span(now - view.last_success)} old`;
+  const age = view.lag_ms > 0 ? `${span(view.lag_ms)} behind` : view.last_success !== null && `${span(now - view.last_success)} old`;
   const card = element(`div.view.${tone}`,
     element("div.spread", element("span.name", view.name), element("span.state", state)),
-    element("div.dim", sentence(age, view.trigger.toLowerCase() || "on request", view.pool)));
-  return titled(sentence(view.full_name, view.waiting_for, view.error), card);
+    element("div.dim", sentence(age, view.method, view.trigger.toLowerCase() || "on request", view.pool)));
+  return titled(sentence(view.full_name, view.waiting_for, view.method_reason, view.error), card);
 }
 
 /** Puts each view one column right of its parents, on the first free row that is not above its first parent's. */
@@ -226,6 +226,16 @@ function drawCaches({ groups, live_nodes_by_group }) {
   fill("caches", heading("Caches", groups), groups.shown.map((group) => cacheRow(group, liveNodes.get(group.key) ?? 0)));
 }
 
+function drawTasks({ tasks, now }) {
+  const rows = tasks.shown.map((task) => [
+    [element("b", task.name), errorLine(task.error)],
+    task.schedule.toLowerCase(),
+    sentence(task.status, task.waiting_for),
+    task.last_success !== null && `${span(now - task.last_success)} ago`,
+  ]);
+  fill("tasks", tasks.total > 0 && [heading("Tasks", tasks), table(["Task", "Schedule", "State", "Last success"], rows)]);
+}
+
 function drawLookups({ lookups }) {
   const rows = lookups.shown.map((index) => [
     [element("b", index.name), errorLine(index.error)],
@@ -246,6 +256,7 @@ function drawHealth(status) {
   const problems = present([
     status.store_error && pill("bad", status.store_error),
     status.failing_views > 0 && pill("bad", `${count(status.failing_views, "view")} failing`),
+    warn("bad", status.tasks.shown.filter((task) => task.error), "task", "failing"),
     warn("bad", liveJobs.filter((job) => job.error), "job", "failing"),
     warn("bad", status.groups.shown.filter((group) => group.error), "cache", "failing"),
     warn("bad", status.lookups.shown.filter((index) => index.error), "lookup table", "failing"),
@@ -264,7 +275,7 @@ async function refresh() {
     const response = await fetch("api/status", { signal: AbortSignal.timeout(30_000) });
     if (!response.ok) throw new Error(await response.text());
     const status = await response.json();
-    for (const draw of [drawHealth, drawPools, drawViews, drawJobs, drawCaches, drawLookups]) draw(status);
+    for (const draw of [drawHealth, drawPools, drawViews, drawTasks, drawJobs, drawCaches, drawLookups]) draw(status);
     main.classList.remove("stale");
   } catch (error) {
     fill("health", pill("bad", `No answer from Stoker: ${error.message}`));

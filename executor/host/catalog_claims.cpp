@@ -1,6 +1,8 @@
-#include "executor/host/sqlite_claims.hpp"
+#include "executor/host/catalog_claims.hpp"
 
 #include "executor/host/claiming_session.hpp"
+#include "executor/host/commit_turns.hpp"
+#include "executor/host/instance_state.hpp"
 #include "executor/host/sqlite_journal.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -36,6 +38,8 @@ public:
                     claim.emplace(session->ClaimSqlite(WithItsCatalog(metadata), has_log));
                 }
             });
+        } else if (metadata && session->is_writing) {
+            turn = InstanceState<CommitTurns>(*context.db)->BeginWrite(metadata_name);
         }
     }
 
@@ -53,13 +57,18 @@ public:
         if (claim && transaction.ModifiedDatabase()) {
             claim->HastenLapses();
         }
-        claim.reset();
+        EndTransaction();
     }
 
-    void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { claim.reset(); }
+    void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { EndTransaction(); }
     using ClientContextState::TransactionRollback;
 
 private:
+    void EndTransaction() {
+        claim.reset();
+        turn.reset();
+    }
+
     duckdb::shared_ptr<duckdb::AttachedDatabase> Metadata(duckdb::ClientContext &context) const {
         return duckdb::DatabaseManager::Get(context).GetDatabase(metadata_name);
     }
@@ -71,12 +80,13 @@ private:
     std::shared_ptr<ClaimingSession> session;
     bool has_log = false;
     std::optional<Claim> claim;
+    CommitTurns::Turn turn;
 };
 
 } // namespace
 
-void WatchForSqliteClaims(duckdb::ClientContext &context) {
-    context.registered_state->GetOrCreate<MetadataConnection>("stoker_sqlite_claims");
+void WatchForCatalogClaims(duckdb::ClientContext &context) {
+    context.registered_state->GetOrCreate<MetadataConnection>("stoker_catalog_claims");
 }
 
 } // namespace stoker

@@ -18,7 +18,7 @@ public:
 
     duckdb::vector<duckdb::ColumnBinding> GetColumnBindings() override { return children[0]->GetColumnBindings(); }
     [[nodiscard]] bool SupportSerialization() const override { return false; }
-    [[nodiscard]] std::string GetExtensionName() const override { return "stoker_lookup"; }
+    [[nodiscard]] std::string GetExtensionName() const override { return "stoker"; }
 
 protected:
     void ResolveTypes() override { types = children[0]->types; }

@@ -1,0 +1,62 @@
+#include "executor/host/credentials.hpp"
+
+#include "common/sql_text.hpp"
+#include "executor/host/errors.hpp"
+#include "parser/scanner.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace stoker {
+namespace {
+
+bool NamesCredential(const Token &token) {
+    constexpr std::array ENDINGS{"secret",         "password",  "passphrase",  "token",        "access_key",
+                                 "encryption_key", "key_value", "account_key", "authorization"};
+    const auto name = FoldCase(token.Unquoted());
+    return std::ranges::any_of(ENDINGS, [&](const char *ending) { return name.ends_with(ending); });
+}
+
+//! `name 'text'`, `name := 'text'`, `name => 'text'` or `name: 'text'`. A bare `=` is a comparison.
+bool IsGivenText(Scanner rest) {
+    std::string between;
+    auto token = rest.Next();
+    for (; token.kind == TokenKind::SYMBOL && between.size() < 2; token = rest.Next()) {
+        between += token.text;
+    }
+    return token.kind == TokenKind::STRING && (between.empty() || between == ":=" || between == "=>" || between == ":");
+}
+
+} // namespace
+
+std::string WithoutCredentials(const std::string &sql) {
+    // Outside a string or a comment, `password = x` is a comparison.
+    std::string clean;
+    size_t copied = 0;
+    Scanner scanner(sql);
+    for (auto token = scanner.NextOrComment(); token.kind != TokenKind::END; token = scanner.NextOrComment()) {
+        if (token.kind != TokenKind::STRING && token.kind != TokenKind::COMMENT &&
+            token.kind != TokenKind::QUOTED_NAME) {
+            continue;
+        }
+        const auto text = token.Unquoted();
+        if (const auto hidden = HideCredentials(text); hidden != text) {
+            clean.append(sql, copied, token.offset - copied);
+            clean.append(token.kind == TokenKind::COMMENT ? " " : QuoteString(hidden));
+            copied = token.End();
+        }
+    }
+    return clean.append(sql, copied);
+}
+
+bool HoldsCredential(const std::string &sql) {
+    Scanner scanner(sql);
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        if (token.Is("add_parquet_key") || (NamesCredential(token) && IsGivenText(scanner))) {
+            return true;
+        }
+    }
+    return WithoutCredentials(sql) != sql;
+}
+
+} // namespace stoker

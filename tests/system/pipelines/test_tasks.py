@@ -1,0 +1,76 @@
+"""Tasks in several processes, beside views, and through a kill."""
+
+import threading
+
+import duckdb
+import pytest
+
+from tools.servers.clients import rows, value
+from tools.servers.processes import wait_until
+
+WORKER = "SET stoker_role = 'worker'"
+
+
+def test_a_task_runs_on_one_worker_and_moves_to_the_next(start_node, make_lake, postgres):
+    store = f"ATTACH '{postgres.create_database()}' AS store (TYPE postgres)"
+    attach = make_lake("postgres").attach_sql(inlining=True)
+
+    def join(*setup):
+        return start_node(":memory:", store, attach, *setup, "SET stoker_store = 'store'", "USE lake")
+
+    client = join()
+    client.rows("CREATE TABLE log (n INTEGER); CREATE TASK note EVERY 1 YEAR AS INSERT INTO log VALUES (1)")
+    assert client.value("SELECT status FROM system.tasks") == "WaitingForWorker"
+    with pytest.raises(duckdb.Error, match="no live worker"):
+        client.rows("EXECUTE TASK note")
+
+    workers = [join(WORKER), join(WORKER)]
+    wait_until(lambda: client.value("SELECT runs FROM system.tasks") == 1, "the request that was left")
+    assert client.rows("EXECUTE TASK note")[0][0] == "success"
+    assert client.value("SELECT count(*) FROM log") == 2
+
+    ran_on = client.value("SELECT node FROM system.tasks")
+    own_node = "SELECT any_value(node) FROM system.compute_nodes WHERE is_local"
+    next(worker for worker in workers if worker.value(own_node) == ran_on).kill()
+    client.rows("EXECUTE TASK note")
+    assert client.rows(f"SELECT runs, node <> '{ran_on}' FROM system.tasks") == [(3, True)]
+    assert client.value("SELECT count(*) FROM log") == 3
+
+
+def test_upkeep_keeps_a_busy_lake_right(connect, make_lake, catalog_kind):
+    plain = connect(stoker=False)
+    lake = connect(":memory:", make_lake(catalog_kind).attach_sql(inlining=True), "USE lake")
+    for side in (plain, lake):
+        side.execute("CREATE TABLE t (n INTEGER)")
+    lake.execute("CREATE MATERIALIZED VIEW v REFRESH ON COMMIT AS SELECT sum(n) AS total FROM t")
+    lake.execute("CREATE TASK upkeep EVERY 1 HOUR AS CHECKPOINT lake")
+    for number in range(3):
+        for side in (plain, lake):
+            side.execute(f"INSERT INTO t FROM range({number * 40}, {number * 40 + 40}); INSERT INTO t VALUES (-1)")
+            side.execute(f"DELETE FROM t WHERE n % 7 = {number}")
+        lake.execute("EXECUTE TASK upkeep")
+    lake.execute("SYSTEM WAIT VIEW v")
+    assert rows(lake, "FROM t ORDER BY n") == rows(plain, "FROM t ORDER BY n")
+    assert value(lake, "FROM v") == value(plain, "SELECT sum(n) FROM t")
+    # A row that was inlined is in a file only if the task flushed it.
+    assert value(lake, "SELECT bool_and(filename LIKE '%.parquet') FROM t")
+
+
+def test_stopping_a_task_cancels_its_run(connect):
+    endless = "SELECT max(hash(range)) FROM range(1e15::BIGINT)"
+    connection = connect(":memory:", f"CREATE TASK endless EVERY 1 DAY AS {endless}")
+    errors = []
+
+    def execute():
+        try:
+            connection.cursor().execute("EXECUTE TASK endless")
+        except duckdb.Error as error:
+            errors.append(str(error))
+
+    asker = threading.Thread(target=execute)
+    asker.start()
+    wait_until(lambda: value(connection, "SELECT status FROM system.tasks") == "Running")
+    connection.execute("SYSTEM STOP TASK endless")
+    asker.join()
+    assert len(errors) == 1
+    assert "task endless failed: cancelled" in errors[0]
