@@ -63,6 +63,9 @@ bool ShowsOurs(Scanner scanner) {
 bool IsOurs(Token verb, Scanner rest) {
     if (verb.Is("EXPLAIN")) {
         verb = rest.Next();
+        if (verb.Is("REWRITE")) {
+            return true;
+        }
         if (verb.Is('(')) {
             while (!verb.Is(')') && !EndsStatement(verb)) {
                 verb = rest.Next();
@@ -112,6 +115,13 @@ std::vector<ScriptStatement> SplitScript(std::string_view script) {
         statements.push_back(statement);
     }
     return statements;
+}
+
+std::optional<size_t> ExplainedRewriteOffset(std::string_view statement) {
+    Scanner scanner(statement);
+    const bool is_explain = scanner.Next().Is("EXPLAIN");
+    const auto second = scanner.Next();
+    return is_explain && second.Is("REWRITE") ? std::optional(second.End()) : std::nullopt;
 }
 
 bool HasStatementOfOurs(std::string_view script) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -23,5 +24,10 @@ std::vector<ScriptStatement> SplitScript(std::string_view script);
 
 //! Whether `SplitScript` would find one of ours. Every query passes through here, so it allocates nothing.
 bool HasStatementOfOurs(std::string_view script);
+
+//! The table function that gives the rows of EXPLAIN REWRITE, from the query's text.
+inline constexpr const char *EXPLAIN_REWRITE_FUNCTION = "stoker_explain_rewrite";
+//! Where the query begins, if the statement is EXPLAIN REWRITE. That query is DuckDB's to parse.
+std::optional<size_t> ExplainedRewriteOffset(std::string_view statement);
 
 } // namespace stoker

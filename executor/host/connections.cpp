@@ -147,14 +147,7 @@ void BackgroundConnection::WithContext(const std::function<void(duckdb::ClientCo
 }
 
 void BackgroundConnection::Adopt(const SessionInfo &session) {
-    duckdb::vector<duckdb::CatalogSearchEntry> path;
-    for (const auto &entry : session.search_path) {
-        if (!entry.database.empty() && !entry.schema.empty()) {
-            path.emplace_back(entry.database, entry.schema);
-        }
-    }
-    auto &search_path = *duckdb::ClientData::Get(*state->connection.context).catalog_search_path;
-    search_path.Set(std::move(path), duckdb::CatalogSetPathType::SET_DIRECTLY);
+    SetSearchPath(*state->connection.context, session.search_path);
     if (!session.time_zone.empty() && session.time_zone != state->time_zone) {
         // Not by SET, which lock_configuration refuses. The zone was checked when the session set it.
         SetSessionValue(*state->connection.context, "TimeZone", session.time_zone);

@@ -21,13 +21,14 @@ enum class PostBindPass {
     WATCH_WRITES,
     LABEL_COMMITS,
     READ_STAND_INS,
-    REWRITE_ONTO_VIEWS,
+    REBIND_FOR_VIEWS,
     COUNT,
 };
 
 //! Before DuckDB's optimizers.
 enum class PreOptimizePass {
     REWRITE_LOOKUP_JOINS,
+    REWRITE_ONTO_VIEWS,
     KEEP_KEY_SCANS_WHOLE,
     COUNT,
 };

@@ -23,6 +23,17 @@ std::string SettingText(duckdb::ClientContext &context, const std::string &setti
 
 } // namespace
 
+void SetSearchPath(duckdb::ClientContext &context, const std::vector<SearchPathEntry> &path) {
+    duckdb::vector<duckdb::CatalogSearchEntry> entries;
+    for (const auto &entry : path) {
+        if (!entry.database.empty() && !entry.schema.empty()) {
+            entries.emplace_back(entry.database, entry.schema);
+        }
+    }
+    duckdb::ClientData::Get(context).catalog_search_path->Set(std::move(entries),
+                                                              duckdb::CatalogSetPathType::SET_DIRECTLY);
+}
+
 SessionInfo ReadSession(duckdb::ClientContext &context) {
     SessionInfo session{{}, SettingText(context, "TimeZone"), SessionGroup(context), ChangedResultSettings(context)};
     const auto default_database = duckdb::DatabaseManager::GetDefaultDatabase(context);

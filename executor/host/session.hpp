@@ -13,6 +13,9 @@ namespace stoker {
 //! Call it on the session's own thread.
 SessionInfo ReadSession(duckdb::ClientContext &context);
 
+//! It does not check that the schemas exist.
+void SetSearchPath(duckdb::ClientContext &context, const std::vector<SearchPathEntry> &path);
+
 //! The session's stoker_compute_group, which may be a virtual group.
 std::string SessionGroup(duckdb::ClientContext &context);
 

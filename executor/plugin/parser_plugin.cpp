@@ -2,6 +2,7 @@
 
 #include "analyzer/analyzer.hpp"
 #include "common/sql_error.hpp"
+#include "common/sql_text.hpp"
 #include "executor/host/compat/parser_overrides.hpp"
 #include "executor/plugin/statement_function.hpp"
 #include "parser/lookup_rewrite.hpp"
@@ -12,6 +13,8 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/parser_extension.hpp>
+#include <duckdb/parser/query_node/select_node.hpp>
+#include <duckdb/parser/statement/select_statement.hpp>
 
 namespace stoker {
 
@@ -56,12 +59,25 @@ Statements ParseInPlace(const std::string &script, const ScriptStatement &place,
     }
 }
 
+Statements ExplainRewrite(std::string_view query, const duckdb::ParserOptions &options) {
+    auto statements =
+        ParseGenerated(fmt::format("FROM system.main.{}({})", EXPLAIN_REWRITE_FUNCTION, QuoteString(query)), options);
+    // Else an error in the query would point at this call.
+    statements[0]->Cast<duckdb::SelectStatement>().node->Cast<duckdb::SelectNode>().from_table->query_location = {};
+    return statements;
+}
+
 Statements ParseOne(const std::shared_ptr<const std::string> &script, const ScriptStatement &place,
                     const duckdb::ParserOptions &options) {
     const auto text = place.TextIn(*script);
     if (!place.is_ours) {
         const auto rewritten = RewriteLookupJoins(text);
         return rewritten ? ParseGenerated(*rewritten, options) : ParseInPlace(*script, place, options);
+    }
+    if (const auto offset = ExplainedRewriteOffset(text)) {
+        // For a syntax error to show its place in the script.
+        ParseOne(script, {place.offset + *offset, place.length - *offset}, options);
+        return ExplainRewrite(text.substr(*offset), options);
     }
     auto statement = ParseStatement(text);
     if (const auto *show = std::get_if<ast::ShowStatement>(&statement.body); show && !statement.explain) {

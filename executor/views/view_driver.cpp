@@ -317,6 +317,14 @@ std::unordered_map<int64_t, ViewReport> ViewDriver::Reports(const std::stop_toke
     return reports;
 }
 
+std::optional<RunState> ViewDriver::StateAtRest(int64_t view_id) {
+    const Lock lock(mutex);
+    const auto &views = machine.Views().by_id;
+    const auto view = views.find(view_id);
+    return view != views.end() && view->second.is_ours && !view->second.IsRunning() ? view->second.report.state
+                                                                                    : std::nullopt;
+}
+
 double ViewDriver::Progress(int64_t view_id) {
     const Lock lock(mutex);
     return ProgressOf(view_id);

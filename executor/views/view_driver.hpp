@@ -38,6 +38,8 @@ public:
     std::unordered_map<int64_t, ViewReport> Reports(const std::stop_token &stop);
     //! Of a running task, from 0 to 1. Else negative.
     double Progress(int64_t view_id);
+    //! Nothing unless this process refreshes the view, and is not doing so now.
+    std::optional<RunState> StateAtRest(int64_t view_id);
     //! Null for a miss.
     std::shared_ptr<const ViewDefinition> DefinitionOf(int64_t view_id);
 

@@ -4,6 +4,7 @@
 #include "executor/host/statement_context.hpp"
 #include "executor/store/store.hpp"
 #include "executor/views/ddl/view_changes.hpp"
+#include "executor/views/rewrite/query_rewriter.hpp"
 #include "executor/views/status_reading.hpp"
 #include "executor/views/view_mail.hpp"
 #include "executor/views/view_statements.hpp"
@@ -45,6 +46,7 @@ struct ViewService::Parts {
     const ViewServices services;
     ViewDriver driver{services, [this](const auto &token, const auto &answer) { inbox.Answer(token, answer); }};
     ViewInbox inbox{services, driver};
+    rewrite::QueryRewriter rewriter{services, [this](int64_t view_id) { return driver.StateAtRest(view_id); }};
 };
 
 ViewService::ViewService(const ViewServices &services) : parts(std::make_unique<Parts>(services)) {}
@@ -60,7 +62,15 @@ void ViewService::Run(const ViewStep &step, StatementContext &statement) {
 }
 
 std::vector<ViewStatus> ViewService::Status(const std::stop_token &stop) {
-    return ReadViewStatuses(parts->services, parts->driver, stop);
+    auto statuses = ReadViewStatuses(parts->services, parts->driver, stop);
+    for (auto &status : statuses) {
+        status.rewrite_hits = parts->rewriter.Hits(status.id);
+    }
+    return statuses;
+}
+
+rewrite::QueryRewriter &ViewService::Rewriter() {
+    return parts->rewriter;
 }
 
 void ViewService::SourcesChanged() {

@@ -13,6 +13,10 @@ namespace stoker {
 struct CatalogSnapshot;
 struct StatementContext;
 
+namespace rewrite {
+class QueryRewriter;
+}
+
 //! Keeps materialized views fresh. Thread-safe.
 class ViewService {
 public:
@@ -25,6 +29,8 @@ public:
     //! The store's views in the order of their keys, then the unscheduled ones. With a shared store it asks for the
     //! other processes' reports.
     [[nodiscard]] std::vector<ViewStatus> Status(const std::stop_token &stop = {});
+
+    rewrite::QueryRewriter &Rewriter();
 
     //! This process has written to a source, or attached or detached a database. Quick.
     void SourcesChanged();

@@ -13,3 +13,4 @@ soak: all ## Check MODELS seeds against plain DuckDB, race random statements for
 	python -m tools.soak.guest --rounds $(GUEST_ROUNDS) --seed $(SEED)
 	python -m tools.soak --kills $(KILLS) --minutes $(MINUTES) --seed $(SEED)
 	python -m tools.soak.incremental --first-seed $(SEED) --seeds $(ROUNDS)
+	python -m tools.soak.rewriting --first-seed $(SEED) --seeds $(ROUNDS)

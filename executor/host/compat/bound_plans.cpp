@@ -13,6 +13,8 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/subquery/flatten_dependent_join.hpp>
 
+#include <set>
+
 namespace stoker {
 
 namespace {
@@ -56,14 +58,27 @@ BindFlatPlan(duckdb::ClientContext &context, const std::string &select,
     parser.ParseQuery(select);
     const auto binder = duckdb::Binder::CreateBinder(context);
     binder->SetCatalogLookupCallback(note_entry);
-    auto plan = binder->Bind(*parser.statements[0]).plan;
+    return BindFlatPlan(*binder, *parser.statements[0]);
+}
+
+duckdb::unique_ptr<duckdb::LogicalOperator> BindFlatPlan(duckdb::Binder &binder, duckdb::SQLStatement &select) {
+    auto plan = binder.Bind(select).plan;
     UseOwnCounts(*plan);
-    plan = duckdb::FlattenDependentJoins::DecorrelateIndependent(*binder, std::move(plan));
-    duckdb::ExpressionRewriter rewriter(context);
-    rewriter.rules.push_back(duckdb::make_uniq<duckdb::DistributivityRule>(rewriter));
-    rewriter.VisitOperator(*plan);
+    plan = duckdb::FlattenDependentJoins::DecorrelateIndependent(binder, std::move(plan));
     plan->ResolveOperatorTypes();
     return plan;
+}
+
+void FactorDisjunctions(duckdb::ClientContext &context, duckdb::LogicalOperator &plan) {
+    duckdb::ExpressionRewriter rewriter(context);
+    rewriter.rules.push_back(duckdb::make_uniq<duckdb::DistributivityRule>(rewriter));
+    rewriter.VisitOperator(plan);
+}
+
+bool OnlyComputes(const std::string &table_function) {
+    static const std::set<std::string> PURE = {"generate_series", "json_each",  "json_tree", "range",
+                                               "repeat",          "repeat_row", "unnest"};
+    return PURE.contains(table_function);
 }
 
 bool ScansPresentRows(duckdb::ClientContext &context, const duckdb::LogicalGet &get) {

@@ -11,11 +11,17 @@ class LogicalGet;
 
 namespace stoker {
 
-//! Binds one SELECT, and runs just two of DuckDB's later steps: subqueries become joins, and what all sides of an OR
-//! have in common is taken out of it. No public call stops there; the whole optimizer would build statistics and the
-//! clock into the plan. `note_entry` sees each catalog entry that the query names.
+//! Binds one SELECT, and turns its subqueries into joins. No public call stops there; the whole optimizer would build
+//! statistics and the clock into the plan. `note_entry` sees each catalog entry that the query names.
 duckdb::unique_ptr<duckdb::LogicalOperator> BindFlatPlan(duckdb::ClientContext &context, const std::string &select,
                                                          const std::function<void(duckdb::CatalogEntry &)> &note_entry);
+duckdb::unique_ptr<duckdb::LogicalOperator> BindFlatPlan(duckdb::Binder &binder, duckdb::SQLStatement &select);
+
+//! Takes out of each OR what all its sides have in common, as one rule of DuckDB's optimizer does.
+void FactorDisjunctions(duckdb::ClientContext &context, duckdb::LogicalOperator &plan);
+
+//! Whether the table function's rows depend on nothing but its arguments.
+bool OnlyComputes(const std::string &table_function);
 
 //! Whether it is a plain scan of a DuckDB or lake table, at the transaction's own snapshot. A bound scan does not show
 //! its AT clause or that it reads the change feed, except in how DuckLake serializes it.

@@ -74,6 +74,8 @@ struct ViewStatus {
     int64_t failures = 0;
     //! The process that refreshes it.
     std::string node;
+    //! The definition's.
+    int64_t id = 0;
     //! The queries of this process that it has answered.
     int64_t rewrite_hits = 0;
 };

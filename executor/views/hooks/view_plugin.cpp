@@ -3,6 +3,7 @@
 #include "executor/host/planner_passes.hpp"
 #include "executor/plugin/system_table.hpp"
 #include "executor/runtime/runtime.hpp"
+#include "executor/views/hooks/rewrite_plugin.hpp"
 #include "executor/views/hooks/write_watcher.hpp"
 #include "executor/views/incremental/connection_runner.hpp"
 #include "executor/views/refresh/dense_grouping.hpp"
@@ -24,6 +25,7 @@ duckdb::Value ParentsOf(const ViewStatus &status) {
 
 void RegisterViews(duckdb::ExtensionLoader &loader) {
     RegisterWriteWatcher(loader);
+    RegisterRewriting(loader);
     incremental::RegisterStepFunction(loader);
     RegisterPass(loader.GetDatabaseInstance(), PostBindPass::READ_STAND_INS, ReadStandIns);
     RegisterPass(loader.GetDatabaseInstance(), OptimizePass::ALLOW_DENSE_GROUPING, AllowDenseGrouping);

@@ -1,72 +1,17 @@
 #include "executor/views/incremental/accumulators.hpp"
 
+#include "executor/views/incremental/additive.hpp"
 #include "executor/views/incremental/signed_rows.hpp"
 
 #include <duckdb/common/type_visitor.hpp>
-#include <duckdb/common/types/hugeint.hpp>
-#include <duckdb/common/vector_operations/binary_executor.hpp>
-#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
-#include <duckdb/planner/expression/bound_function_expression.hpp>
 
 namespace stoker::incremental {
 
 namespace {
 
-using duckdb::BoundAggregateExpression;
 using duckdb::ExpressionType;
 using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
-
-enum class Function { COUNT, SUM, AVERAGE, MIN, MAX };
-
-std::optional<Function> AdditiveFunction(const Expr &value) {
-    static const std::map<std::string, Function> FUNCTIONS = {
-        {"count_star", Function::COUNT}, {"count", Function::COUNT},  {"sum", Function::SUM},
-        {"avg", Function::AVERAGE},      {"mean", Function::AVERAGE}, {"min", Function::MIN},
-        {"max", Function::MAX},          {"bool_and", Function::MIN}, {"bool_or", Function::MAX}};
-    const auto &call = value->Cast<BoundAggregateExpression>();
-    const auto found = FUNCTIONS.find(call.function.name);
-    if (found == FUNCTIONS.end() || call.IsDistinct() || call.order_bys || call.children.size() > 1) {
-        return std::nullopt;
-    }
-    if (found->second == Function::COUNT) {
-        return Function::COUNT;
-    }
-    const auto &type = call.children[0]->return_type;
-    const bool fits = found->second == Function::MIN || found->second == Function::MAX
-                          ? !type.IsNested() && !HasCollation(type) && type.id() != LogicalTypeId::INTERVAL &&
-                                type == call.return_type
-                          : type.IsNumeric();
-    return fits ? std::optional(found->second) : std::nullopt;
-}
-
-Expr ArgumentOf(const BoundAggregateExpression &call) {
-    const auto argument = call.children.empty() ? Integer(1) : Share(call.children[0]->Copy());
-    return call.filter ? Case(Share(call.filter->Copy()), argument, Null(argument->return_type)) : argument;
-}
-
-template <class Real>
-void DivideSum(duckdb::DataChunk &arguments, duckdb::ExpressionState &, duckdb::Vector &result) {
-    const auto &type = arguments.data[0].GetType();
-    const auto scale = type.id() == LogicalTypeId::DECIMAL ? duckdb::DecimalType::GetScale(type) : 0;
-    const auto unit = duckdb::Hugeint::Cast<double>(duckdb::Hugeint::POWERS_OF_TEN[scale]);
-    duckdb::BinaryExecutor::Execute<duckdb::hugeint_t, int64_t, double>(
-        arguments.data[0], arguments.data[1], result, arguments.size(), [&](duckdb::hugeint_t sum, int64_t count) {
-            return static_cast<double>(duckdb::Hugeint::Cast<Real>(sum) / (static_cast<Real>(count) * unit));
-        });
-}
-
-//! Rounds as avg() does, which `sum / count` does not: in extended precision, unless the values have 16 bits.
-Expr ExactAverage(const Column &sum, const Column &count, const LogicalType &averaged) {
-    const bool is_short = averaged.InternalType() == duckdb::PhysicalType::INT16;
-    const duckdb::ScalarFunction divide("stoker_average", {sum.type, count.type}, LogicalType::DOUBLE,
-                                        is_short ? DivideSum<double> : DivideSum<long double>);
-    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments;
-    arguments.push_back(Ref(sum)->Copy());
-    arguments.push_back(Ref(count)->Copy());
-    return std::make_shared<duckdb::BoundFunctionExpression>(LogicalType::DOUBLE, divide, std::move(arguments),
-                                                             nullptr);
-}
 
 Expr IsPositive(const Column &column) {
     return Compare({Ref(column), ExpressionType::COMPARE_GREATERTHAN, Integer(0)});
@@ -88,18 +33,17 @@ Accumulators::Accumulators(duckdb::ClientContext &context, const Aggregate &aggr
     : context(context), groups(aggregate.groups) {
     Need(Kind::COUNT, Integer(1));
     for (const auto &[column, call] : aggregate.outputs) {
-        const auto argument = ArgumentOf(call->Cast<BoundAggregateExpression>());
+        const auto argument = ArgumentOf(call);
         const auto function = *AdditiveFunction(call);
         Expr value;
-        if (function == Function::MIN || function == Function::MAX) {
-            value = Ref(Need(function == Function::MIN ? Kind::MIN : Kind::MAX, argument));
-        } else if (const auto count = Need(Kind::COUNT, argument); function == Function::COUNT) {
+        if (function == Additive::MIN || function == Additive::MAX) {
+            value = Ref(Need(function == Additive::MIN ? Kind::MIN : Kind::MAX, argument));
+        } else if (const auto count = Need(Kind::COUNT, argument); function == Additive::COUNT) {
             value = Ref(count);
-        } else if (const auto sum = Need(Kind::SUM, argument); function == Function::SUM) {
+        } else if (const auto sum = Need(Kind::SUM, argument); function == Additive::SUM) {
             value = Ref(sum);
         } else {
-            value = sum.type.IsFloating() ? Call(context, "/", {Ref(sum), Ref(count)})
-                                          : ExactAverage(sum, count, argument->return_type);
+            value = Average(context, Ref(sum), Ref(count), argument->return_type);
         }
         results.push_back({column, Cast(value, column.type)});
     }

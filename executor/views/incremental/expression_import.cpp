@@ -86,7 +86,7 @@ Expr ExpressionImporter::Import(const Expression &expression) {
 
 Expr ExpressionImporter::ImportPredicate(const Expression &expression) {
     auto copy = expression.Copy();
-    Convert(copy, true);
+    Convert(copy, sets_clock_apart);
     return Share(std::move(copy));
 }
 
@@ -102,7 +102,7 @@ void ExpressionImporter::Convert(duckdb::unique_ptr<Expression> &expression, boo
         clock_terms.push_back(Share(std::exchange(expression, Ref(column)->Copy())));
         return;
     }
-    if (const auto function = ClockFunction(*expression)) {
+    if (const auto function = ClockFunction(*expression); function && sets_clock_apart) {
         throw Unmaintainable(fmt::format("it calls {}() other than for a bound of a filter", *function));
     }
     ExpressionIterator::EnumerateChildren(

@@ -9,6 +9,8 @@ namespace stoker::incremental {
 //! Turns the expressions of one bound plan into ours. Throws Unmaintainable for one that can change by itself.
 class ExpressionImporter {
 public:
+    explicit ExpressionImporter(bool sets_clock_apart) : sets_clock_apart(sets_clock_apart) {}
+
     //! Gives the binding a new column.
     Column Define(const duckdb::ColumnBinding &binding, duckdb::LogicalType type);
     [[nodiscard]] Columns Find(const duckdb::vector<duckdb::ColumnBinding> &bindings) const;
@@ -23,6 +25,7 @@ public:
 private:
     void Convert(duckdb::unique_ptr<duckdb::Expression> &expression, bool may_read_clock);
 
+    const bool sets_clock_apart;
     duckdb::column_binding_map_t<Column> columns;
 };
 

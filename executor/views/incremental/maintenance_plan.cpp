@@ -195,7 +195,7 @@ bool IsTopN(const Relation &relation) {
 }
 
 MaintenancePlan PlanMaintenance(duckdb::ClientContext &context, const std::string &select, bool view_is_storage) {
-    auto query = ImportQuery(context, select);
+    auto query = ImportQuery(context, select, Purpose::MAINTAIN);
     const auto root = StoragePlacer().PlaceRoot(PruneColumns(Decorrelate(query.root)), view_is_storage);
     MaintenancePlan plan{.root = PruneColumns(root), .clock_terms = std::move(query.clock_terms)};
     for (const auto &node : BottomUp(plan.root)) {

@@ -8,7 +8,9 @@
 #include "executor/views/incremental/unmaintainable.hpp"
 #include "parser/lookup_rewrite.hpp"
 
+#include <boost/scope/scope_exit.hpp>
 #include <duckdb/main/settings.hpp>
+#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
 #include <duckdb/planner/expression/bound_window_expression.hpp>
 #include <duckdb/planner/expression_binder.hpp>
 #include <duckdb/planner/operator/list.hpp>
@@ -22,12 +24,6 @@ using duckdb::JoinType;
 using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 using BoundExpressions = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
-
-bool OnlyComputes(const std::string &table_function) {
-    static const std::set<std::string> PURE = {"generate_series", "json_each",  "json_tree", "range",
-                                               "repeat",          "repeat_row", "unnest"};
-    return PURE.contains(table_function);
-}
 
 Join Flipped(Join join, JoinType type) {
     join.type = type;
@@ -46,11 +42,47 @@ Relation FullJoin(Join join, const Relation &left, const Relation &right) {
     return Make(Union{}, {Make(join, sides), With(Make(Flipped(join, JoinType::ANTI), {sides[1], sides[0]}), nulls)});
 }
 
-class PlanImporter {
+} // namespace
+
+class PlanImporter::Operators {
 public:
-    PlanImporter(duckdb::ClientContext &context, const LogicalOperator &plan) : context(context) { CountReaders(plan); }
+    Operators(duckdb::ClientContext &context, const LogicalOperator &plan, Purpose purpose)
+        : expressions(purpose == Purpose::MAINTAIN), context(context), purpose(purpose) {
+        CountReaders(plan);
+    }
 
     Relation Import(LogicalOperator &op) {
+        auto &outcome = outcomes[&op];
+        if (!outcome.relation && !outcome.failure) {
+            try {
+                outcome.relation = Translate(op);
+            } catch (const Unmaintainable &) {
+                open_correlations.clear();
+                outcome.failure = std::current_exception();
+            }
+        }
+        if (outcome.failure) {
+            std::rethrow_exception(outcome.failure);
+        }
+        return outcome.relation;
+    }
+
+    //! With just the operator's columns, in its order.
+    Relation ImportExactly(LogicalOperator &op) {
+        auto relation = Import(op);
+        const auto columns = expressions.Find(op.GetColumnBindings());
+        return Rename(relation, columns, NewColumnsLike(columns));
+    }
+
+    ExpressionImporter expressions;
+
+private:
+    struct Outcome {
+        Relation relation;
+        std::exception_ptr failure;
+    };
+
+    Relation Translate(LogicalOperator &op) {
         switch (op.type) {
         case Kind::LOGICAL_GET:
             return ImportGet(op.Cast<duckdb::LogicalGet>());
@@ -61,12 +93,17 @@ public:
         case Kind::LOGICAL_EXPRESSION_GET:
             return ImportValues(op.Cast<duckdb::LogicalExpressionGet>());
         case Kind::LOGICAL_DELIM_GET:
-            STOKER_CHECK(!open_correlations.empty());
+            if (open_correlations.empty()) {
+                throw Unmaintainable("it is a part of a correlated subquery");
+            }
             return Make(Domain{open_correlations.back(), DefineAll(op)});
         case Kind::LOGICAL_MATERIALIZED_CTE:
             return ImportWith(op.Cast<duckdb::LogicalMaterializedCTE>());
         case Kind::LOGICAL_CTE_REF: {
-            const auto &definition = definitions.at(op.Cast<duckdb::LogicalCTERef>().cte_index);
+            const auto &definition = definitions[op.Cast<duckdb::LogicalCTERef>().cte_index];
+            if (!definition) {
+                throw Unmaintainable("it reads a CTE that Stoker cannot follow");
+            }
             return Rename(definition, definition->columns, DefineAll(op));
         }
         case Kind::LOGICAL_FILTER: {
@@ -117,16 +154,6 @@ public:
         }
     }
 
-    //! With just the operator's columns, in its order.
-    Relation ImportExactly(LogicalOperator &op) {
-        auto relation = Import(op);
-        const auto columns = expressions.Find(op.GetColumnBindings());
-        return Rename(relation, columns, NewColumnsLike(columns));
-    }
-
-    ExpressionImporter expressions;
-
-private:
     void CountReaders(const LogicalOperator &op) {
         if (op.type == Kind::LOGICAL_CTE_REF) {
             reader_counts[op.Cast<duckdb::LogicalCTERef>().cte_index]++;
@@ -186,9 +213,11 @@ private:
         generate.outputs = DefineAll(get, get.projected_input.size());
         auto children = std::exchange(get.children, {});
         auto passed = std::exchange(get.projected_input, {});
+        const boost::scope::scope_exit restore([&] {
+            get.children = std::move(children);
+            get.projected_input = std::move(passed);
+        });
         generate.call.reset(get.Copy(context).release());
-        get.children = std::move(children);
-        get.projected_input = std::move(passed);
         return Make(std::move(generate), std::move(inputs));
     }
 
@@ -329,7 +358,11 @@ private:
         for (const auto &[column, arguments] : grouping.functions) {
             zeros.push_back({column, Integer(0)});
         }
-        return zeros.empty() ? GroupBy(input, aggregate) : With(GroupBy(input, aggregate), zeros);
+        const bool stays_whole = purpose == Purpose::MATCH && std::ranges::any_of(bound.expressions, [](auto &call) {
+                                     return call->template Cast<duckdb::BoundAggregateExpression>().IsDistinct();
+                                 });
+        const auto grouped = stays_whole ? Make(aggregate, {input}) : GroupBy(input, aggregate);
+        return zeros.empty() ? grouped : With(grouped, zeros);
     }
 
     Relation ImportWindow(duckdb::LogicalWindow &bound) {
@@ -394,27 +427,43 @@ private:
     }
 
     duckdb::ClientContext &context;
+    const Purpose purpose;
+    std::map<const LogicalOperator *, Outcome> outcomes;
     std::map<duckdb::idx_t, int> reader_counts;
     std::map<duckdb::idx_t, Relation> definitions;
     std::vector<uint64_t> open_correlations;
     uint64_t last_correlation = 0;
 };
 
-} // namespace
+PlanImporter::PlanImporter(duckdb::ClientContext &context, const LogicalOperator &plan, Purpose purpose)
+    : operators(std::make_unique<Operators>(context, plan, purpose)) {}
 
-ImportedQuery ImportQuery(duckdb::ClientContext &context, const std::string &select) {
+PlanImporter::~PlanImporter() = default;
+
+Relation PlanImporter::Import(LogicalOperator &op) {
+    return operators->ImportExactly(op);
+}
+
+const Exprs &PlanImporter::ClockTerms() const {
+    return operators->expressions.clock_terms;
+}
+
+ImportedQuery ImportQuery(duckdb::ClientContext &context, const std::string &select, Purpose purpose) {
     const auto plan = BindFlatPlan(context, select, [](duckdb::CatalogEntry &entry) {
         if (entry.name == LOOKUP_FUNCTION) {
             throw Unmaintainable("it has a lookup join");
         }
     });
-    PlanImporter importer(context, *plan);
-    const auto root = importer.ImportExactly(*plan);
+    if (purpose == Purpose::MAINTAIN) {
+        FactorDisjunctions(context, *plan);
+    }
+    PlanImporter importer(context, *plan, purpose);
+    const auto root = importer.Import(*plan);
     Columns typed;
     for (const auto &column : root->columns) {
         typed.push_back(NewColumn(duckdb::ExpressionBinder::ExchangeNullType(column.type)));
     }
-    return {Rename(root, root->columns, typed), std::move(importer.expressions.clock_terms)};
+    return {Rename(root, root->columns, typed), importer.ClockTerms()};
 }
 
 } // namespace stoker::incremental

@@ -3,6 +3,7 @@
 #include "analyzer/views/query_text.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/compat/bound_plans.hpp"
 #include "executor/source/databases.hpp"
 #include "parser/lookup_rewrite.hpp"
 
@@ -36,12 +37,6 @@ bool VariesBetweenCalls(duckdb::ScalarFunctionCatalogEntry &entry) {
            });
 }
 
-bool ComputesItsRows(const std::string &table_function) {
-    static const std::set<std::string> PURE = {"generate_series", "json_each",  "json_tree", "range",
-                                               "repeat",          "repeat_row", "unnest"};
-    return PURE.contains(table_function);
-}
-
 } // namespace
 
 void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
@@ -50,6 +45,8 @@ void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
         NoteFunction(entry);
     } else if (entry.name == LOOKUP_FUNCTION) {
         NeverSkip("it has a lookup join");
+    } else if (is_strict && entry.type == CatalogType::TABLE_FUNCTION_ENTRY && !OnlyComputes(entry.name)) {
+        NeverSkip(fmt::format("Stoker cannot see changes behind {}()", entry.name));
     } else if (entry.internal) {
         return;
     } else if (entry.type == CatalogType::TABLE_ENTRY || entry.type == CatalogType::VIEW_ENTRY) {
@@ -109,7 +106,7 @@ std::string QuerySources::NoteTable(duckdb::CatalogEntry &entry) {
 void QuerySources::NoteScan(const duckdb::LogicalGet &scan) {
     auto table = scan.GetTable();
     if (!table) {
-        if (!ComputesItsRows(scan.function.name)) {
+        if (!OnlyComputes(scan.function.name)) {
             NeverSkip(fmt::format("Stoker cannot see changes behind {}()", scan.function.name));
         }
         return;
@@ -139,6 +136,9 @@ void QuerySources::NotePlan(const duckdb::LogicalOperator &plan) {
 }
 
 void QuerySources::NeverSkip(std::string reason) {
+    if (is_strict) {
+        throw SqlError("{}", reason);
+    }
     if (unskippable_reason.empty()) {
         unskippable_reason = std::move(reason);
     }

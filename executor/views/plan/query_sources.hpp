@@ -19,7 +19,8 @@ class Databases;
 //! What a query's rows depend on, gathered while DuckDB binds it.
 class QuerySources {
 public:
-    explicit QuerySources(const Databases &databases) : databases(databases) {}
+    //! A strict one throws SqlError in place of noting an `unskippable_reason`, and so before DuckDB binds the cause.
+    QuerySources(const Databases &databases, bool is_strict) : databases(databases), is_strict(is_strict) {}
 
     //! Each entry that the binder looks up. Unlike the plan, these include what it folds into constants.
     void NoteEntry(duckdb::CatalogEntry &entry);
@@ -45,6 +46,7 @@ private:
     void NeverSkip(std::string reason);
 
     const Databases &databases;
+    const bool is_strict;
     std::map<std::string, size_t> defining_databases;
 };
 

@@ -202,6 +202,22 @@ QueryMeaning MeaningOf(duckdb::ClientContext &context, const ViewDefinition &vie
             HashOf(environment), !sources.host_functions.empty()};
 }
 
+ViewPlan Plan(duckdb::ClientContext &context, QuerySources sources, const ViewDefinition &view) {
+    ViewPlan plan;
+    auto &bound = plan.bound;
+    auto select = BindStoredRows(context, view, sources, bound.query_names);
+    for (size_t i = 0; i < select.names.size(); i++) {
+        bound.columns.push_back({select.names[i], select.types[i].ToString()});
+    }
+    std::ranges::copy(sources.tables | std::views::values, std::back_inserter(bound.sources));
+    bound.reads_watched_table = sources.reads_watched_table;
+    bound.unskippable_reason = sources.unskippable_reason;
+    plan.select = std::move(select.sql);
+    plan.meaning = MeaningOf(context, view, sources, bound);
+    plan.layouts = std::move(sources.layouts);
+    return plan;
+}
+
 } // namespace
 
 ViewDefinition Located(const ViewDefinition &view, const Databases &databases) {
@@ -211,15 +227,19 @@ ViewDefinition Located(const ViewDefinition &view, const Databases &databases) {
     });
 }
 
-void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool is_store_shared,
-                    BackgroundConnection &connection) {
-    SessionInfo session{{}, view.query.time_zone, {}};
+std::vector<SearchPathEntry> SearchPathOf(const ViewDefinition &view, const Databases &databases) {
+    std::vector<SearchPathEntry> path;
     for (const auto &schema : view.query.search_path) {
         if (const auto located = databases.Locate(schema)) {
-            session.search_path.push_back({located->database, located->schema});
+            path.push_back({located->database, located->schema});
         }
     }
-    connection.Adopt(session);
+    return path;
+}
+
+void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool is_store_shared,
+                    BackgroundConnection &connection) {
+    connection.Adopt({SearchPathOf(view, databases), view.query.time_zone, {}});
     std::vector<std::string> aliases{databases.Locate(view.Storage()).value_or(view.Storage()).database};
     for (const auto &source : view.sources) {
         aliases.push_back(databases.Locate(source).value_or(source).database);
@@ -230,21 +250,12 @@ void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool
 
 ViewPlan PlanView(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view) {
     ViewPlan plan;
-    connection.WithContext([&](duckdb::ClientContext &context) {
-        QuerySources sources(databases);
-        auto &bound = plan.bound;
-        auto select = BindStoredRows(context, view, sources, bound.query_names);
-        for (size_t i = 0; i < select.names.size(); i++) {
-            bound.columns.push_back({select.names[i], select.types[i].ToString()});
-        }
-        std::ranges::copy(sources.tables | std::views::values, std::back_inserter(bound.sources));
-        bound.reads_watched_table = sources.reads_watched_table;
-        bound.unskippable_reason = sources.unskippable_reason;
-        plan.select = std::move(select.sql);
-        plan.meaning = MeaningOf(context, view, sources, bound);
-        plan.layouts = std::move(sources.layouts);
-    });
+    connection.WithContext([&](duckdb::ClientContext &context) { plan = Plan(context, {databases, false}, view); });
     return plan;
+}
+
+ViewPlan PlanRepeatableView(duckdb::ClientContext &context, const Databases &databases, const ViewDefinition &view) {
+    return Plan(context, {databases, true}, view);
 }
 
 std::optional<TableInfo> LookUpTable(BackgroundConnection &connection, const TableRef &table) {

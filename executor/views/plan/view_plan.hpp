@@ -6,6 +6,10 @@
 
 #include <set>
 
+namespace duckdb {
+class ClientContext;
+}
+
 namespace stoker {
 
 class BackgroundConnection;
@@ -24,6 +28,9 @@ struct ViewPlan {
 //! The view under its databases' present aliases.
 ViewDefinition Located(const ViewDefinition &view, const Databases &databases);
 
+//! Those of its schemas whose databases are attached.
+std::vector<SearchPathEntry> SearchPathOf(const ViewDefinition &view, const Databases &databases);
+
 //! Gives the connection the view's search path, time zone and settings. Workers must agree with each other, so with a
 //! shared store the settings that the view does not keep take their defaults.
 void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool is_store_shared,
@@ -31,6 +38,9 @@ void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool
 
 //! Binds the query of a located view, and checks that its storage can hold the result. Throws SqlError.
 ViewPlan PlanView(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view);
+//! The same in any session, for a query whose rows follow from its tables alone. For any other it throws, before a
+//! table function or a volatile one can run.
+ViewPlan PlanRepeatableView(duckdb::ClientContext &context, const Databases &databases, const ViewDefinition &view);
 
 //! The table or plain view of that name, as the connection's transaction sees it.
 std::optional<TableInfo> LookUpTable(BackgroundConnection &connection, const TableRef &table);

@@ -7,13 +7,21 @@
 namespace stoker {
 namespace {
 
-std::string ObstacleInSource(ViewSession &session, const TableRef &table, const Version &from, const Version &to) {
+//! A lake gives a table its identity as it commits, so a hidden one is known by its counts.
+bool IsAsKept(const Version &version, const KeptTable &kept) {
+    return version.row_count == kept.rows && version.next_row_id == kept.inserted &&
+           version.rows_written <= kept.inserted;
+}
+
+} // namespace
+
+std::string ObstacleInSource(duckdb::ClientContext &context, const Sources &sources, const TableRef &table,
+                             const Version &from, const Version &to) {
     if (!table.IsInLake()) {
         if (from.identity != to.identity) {
             return fmt::format("{} has no history from before it was attached", table.Display());
         }
-        auto &context = *session.connection.Native().context;
-        return session.services.sources.native.HasOnlyGrown(context, table, from, to)
+        return sources.native.HasOnlyGrown(context, table, from, to)
                    ? ""
                    : fmt::format("{} is a DuckDB table, and has had more than appends", table.Display());
     }
@@ -22,14 +30,6 @@ std::string ObstacleInSource(ViewSession &session, const TableRef &table, const 
     }
     return from.columns == to.columns ? "" : fmt::format("the columns of {} have changed", table.Display());
 }
-
-//! A lake gives a table its identity as it commits, so a hidden one is known by its counts.
-bool IsAsKept(const Version &version, const KeptTable &kept) {
-    return version.row_count == kept.rows && version.next_row_id == kept.inserted &&
-           version.rows_written <= kept.inserted;
-}
-
-} // namespace
 
 ChangeSize SizeOfChange(const Observation &seen, const RunState &last) {
     ChangeSize size;
@@ -81,7 +81,8 @@ SourceHistories HistoriesOf(ViewSession &session, const ViewMaintenance &mainten
             continue;
         }
         const auto &from = last.reads.at(key);
-        histories.obstacle = ObstacleInSource(session, table, from, to);
+        histories.obstacle =
+            ObstacleInSource(*session.connection.Native().context, session.services.sources, table, from, to);
         history.has_changed = true;
         history.origin = {from.snapshot, from.snapshot_time.value_or(TimePoint()), to.row_count - from.row_count};
     }
