@@ -30,7 +30,7 @@ everything: $(BUILD)/build.ninja ## Build the tests and tools too
 
 deps: $(DUCKDB_STAMP) ## Fetch the tools and DuckDB
 
-test: everything ## Run every test
+test: everything servers ## Run every test
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	pytest -n $(JOBS) --dist worksteal
 

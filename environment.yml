@@ -37,5 +37,6 @@ dependencies:
   - fsspec
   - pytz # DuckDB needs it to hand a TIMESTAMPTZ to Python
   # Test servers
+  - maven # fetches the Iceberg catalog
   - minio-server
   - postgresql=18

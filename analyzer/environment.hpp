@@ -41,6 +41,8 @@ struct DatabaseInfo {
     //! DuckDB's name for the kind of catalog, such as "duckdb", "ducklake" or "postgres".
     std::string type;
     bool read_only = false;
+    //! Whether Stoker polls its tables, as it does an Iceberg catalog's.
+    bool is_polled = false;
 
     [[nodiscard]] bool IsLake() const { return type == "ducklake"; }
 };

@@ -14,7 +14,8 @@ constexpr std::string_view LAKE_PREFIX = "lake:";
 } // namespace
 
 std::string TableRef::Key() const {
-    return fmt::format("{}.{}.{}", QuoteName(database_id), QuoteName(FoldCase(schema)), QuoteName(FoldCase(name)));
+    return fmt::format("{}.{}.{}", QuoteName(database_id), QuoteName(FoldCase(schema)),
+                       QuoteName(IsGlob() ? name : FoldCase(name)));
 }
 
 std::string TableRef::Sql() const {
@@ -22,11 +23,26 @@ std::string TableRef::Sql() const {
 }
 
 std::string TableRef::Display() const {
+    if (IsGlob()) {
+        return QuoteString(name);
+    }
     return fmt::format("{}.{}.{}", QuoteNameIfNeeded(database), QuoteNameIfNeeded(schema), QuoteNameIfNeeded(name));
 }
 
 bool TableRef::IsInLake() const {
     return database_id.starts_with(LAKE_PREFIX);
+}
+
+bool TableRef::IsGlob() const {
+    return database_id == GLOB_DATABASE_ID;
+}
+
+TableRef GlobRef(std::string glob) {
+    return {std::string(GLOB_DATABASE_ID), "", "", std::move(glob)};
+}
+
+std::string StateIdOf(std::string_view database_id) {
+    return std::string(database_id.starts_with(LAKE_PREFIX) ? LakeIdIn(database_id) : database_id);
 }
 
 bool IsWithin(const TableRef &table, const TableRef &scope) {

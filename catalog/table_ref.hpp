@@ -9,7 +9,7 @@ namespace stoker {
 
 //! A table by name, in a database that is known by its identity. The table need not exist.
 struct TableRef {
-    //! From LakeDatabaseId, AliasDatabaseId or HOME_DATABASE_ID.
+    //! From LakeDatabaseId, AliasDatabaseId, HOME_DATABASE_ID or GLOB_DATABASE_ID.
     std::string database_id;
     //! The alias when this was resolved. Databases::Locate gives today's.
     std::string database;
@@ -24,6 +24,7 @@ struct TableRef {
     [[nodiscard]] std::string Display() const;
 
     [[nodiscard]] bool IsInLake() const;
+    [[nodiscard]] bool IsGlob() const;
 
     bool operator==(const TableRef &other) const { return Key() == other.Key(); }
 };
@@ -36,6 +37,11 @@ inline constexpr std::string_view HOME_DATABASE_ID = "home";
 std::string LakeDatabaseId(std::string_view lake_id);
 //! Any other database has no identity but its alias.
 std::string AliasDatabaseId(std::string_view alias);
+//! Globs of Parquet files are the tables of one database that is always there, and has no alias and no schemas.
+inline constexpr std::string_view GLOB_DATABASE_ID = "files";
+TableRef GlobRef(std::string glob);
+//! The id of the database's LakeState: a lake's own, and else the database's.
+std::string StateIdOf(std::string_view database_id);
 //! The inverse of LakeDatabaseId. Empty for a database that is no lake.
 std::string_view LakeIdIn(std::string_view database_id);
 

@@ -44,9 +44,9 @@ foreach(package antlr-cpp-runtime cli11 cpp-httplib fmt libboost-headers libedit
 endforeach()
 install(DIRECTORY "${BOOST_INCLUDE_DIR}/../share/licenses/libstdc++" DESTINATION share/doc/stoker COMPONENT runtime OPTIONAL)
 
-# Those that only the tests use are left out.
+# Only the tests use azure.
 install(DIRECTORY "${DUCKDB_ROOT}/extensions/" DESTINATION ${STOKER_LIBRARIES}/extensions COMPONENT duckdb_extensions
-        OPTIONAL REGEX "/(avro|azure|iceberg)\\." EXCLUDE)
+        OPTIONAL REGEX "/azure\\." EXCLUDE)
 
 install(TARGETS stoker_library EXPORT StokerTargets DESTINATION ${STOKER_LIBRARIES} COMPONENT development
         INCLUDES DESTINATION include)

@@ -100,9 +100,13 @@ dropCache: SYSTEM DROP CACHE (FOR TABLE qualifiedName)?;
 
 warmUpStatement: createJob | warmUpSelect | cancelJob | waitJob;
 
-createJob: WARM UP ifNotExists? target = group (WITH (source = group | warmUpTable (AND warmUpTable)*))? jobClause*;
+createJob
+    : WARM UP (orReplace? JOB jobName = name | ifNotExists (JOB jobName = name)?)? target = group
+      (WITH (source = group | warmUpTable (AND warmUpTable)*))? jobClause*
+    ;
+
 group: (COMPUTE GROUP | CLUSTER) name;
-warmUpTable: TABLE qualifiedName (PARTITION LEFT_PAREN partitionValue (COMMA partitionValue)* RIGHT_PAREN)?;
+warmUpTable: TABLE qualifiedName (PARTITION LEFT_PAREN partitionValue (COMMA partitionValue)* RIGHT_PAREN)? | FILES STRING;
 partitionValue: name EQUALS (value | type = (WORD | TIME) STRING);
 
 jobClause
@@ -120,7 +124,7 @@ tableScan: SELECT selectList FROM qualifiedName (AS? name)? (WHERE condition)?;
 
 cancelJob: CANCEL WARM UP JOB jobId;
 waitJob: WAIT WARM UP (JOB | JOBS) jobId?;
-jobId: WHERE ID EQUALS NUMBER;
+jobId: WHERE (ID EQUALS NUMBER | NAME EQUALS pattern);
 
 // Lookup indexes
 

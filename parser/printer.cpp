@@ -172,7 +172,8 @@ struct Printer {
     }
 
     static std::string Text(const WarmUpTable &table) {
-        return "TABLE " + Text(table.name) + Clause(" PARTITION (", table.partition, ")");
+        return table.glob ? "FILES " + Text(*table.glob)
+                          : "TABLE " + Text(table.name) + Clause(" PARTITION (", table.partition, ")");
     }
 
     static std::string Text(const FilterRule &rule) {
@@ -180,13 +181,16 @@ struct Printer {
     }
 
     static std::string Text(const CreateWarmUpJob &job) {
-        return "WARM UP " + If(job.if_not_exists, "IF NOT EXISTS ") + "COMPUTE GROUP " + Text(job.target) +
+        return "WARM UP " + If(job.or_replace, "OR REPLACE ") + If(job.if_not_exists, "IF NOT EXISTS ") +
+               (job.name ? "JOB " + Text(*job.name) + " " : "") + "COMPUTE GROUP " + Text(job.target) +
                Clause(" WITH COMPUTE GROUP ", job.source) + If(!job.tables.empty(), " WITH ") +
                Text(job.tables, " AND ") + If(job.force, " FORCE") + Clause(" ON TABLES (", job.rules, ")") +
                Clause(" PROPERTIES (", job.properties, ")");
     }
 
-    static std::string Text(const JobId &id) { return fmt::format("WHERE id = {}", id.value); }
+    static std::string Text(const JobId &id) {
+        return id.name ? "WHERE name = " + QuoteString(*id.name) : fmt::format("WHERE id = {}", id.value);
+    }
     static std::string Text(const WarmUpSelect &select) { return "WARM UP " + Text(select.query); }
     static std::string Text(const CancelWarmUpJob &job) { return "CANCEL WARM UP JOB " + Text(job.id); }
     static std::string Text(const WaitWarmUpJob &job) { return "WAIT WARM UP JOB" + Clause(" ", job.id); }

@@ -21,7 +21,15 @@ ast::CreateWarmUpJob ReadCreate(const Reader &reader, Grammar::CreateJobContext 
     if (node->source) {
         job.source = reader.ReadName(node->source->name());
     }
+    if (node->jobName) {
+        job.name = reader.ReadName(node->jobName);
+        job.or_replace = node->orReplace() != nullptr;
+    }
     for (auto *table : node->warmUpTable()) {
+        if (table->FILES()) {
+            job.tables.push_back({.glob = reader.ReadValue(table->STRING())});
+            continue;
+        }
         job.tables.push_back({reader.ReadName(table->qualifiedName())});
         for (auto *value : table->partitionValue()) {
             job.tables.back().partition.push_back(ReadPartitionValue(reader, value));
@@ -49,6 +57,10 @@ ast::CreateWarmUpJob ReadCreate(const Reader &reader, Grammar::CreateJobContext 
 std::optional<ast::JobId> ReadJobId(const Reader &reader, Grammar::JobIdContext *node) {
     if (!node) {
         return std::nullopt;
+    }
+    if (node->pattern()) {
+        const auto name = reader.ReadValue(node->pattern());
+        return ast::JobId{.span = name.span, .name = name.text};
     }
     const auto number = reader.ReadValue(node->NUMBER());
     const char *text_end = number.text.data() + number.text.size();

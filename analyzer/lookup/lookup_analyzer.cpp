@@ -19,7 +19,9 @@ namespace {
 
 void RequireLake(const TableRef &table, const ast::QualifiedName &name) {
     if (LakeIdIn(table.database_id).empty()) {
-        throw SqlError(name.span, "only a DuckLake table can have a lookup index, and {} is not in a lake",
+        throw SqlError(name.span,
+                       "only a DuckLake table can have a lookup index, and {} is not in a DuckLake. Copy it into one, "
+                       "as a materialized view can",
                        table.Display());
     }
 }

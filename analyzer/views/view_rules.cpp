@@ -109,7 +109,9 @@ void RequireWritable(const TableRef &table, SourceSpan span, const AnalysisConte
         throw SqlError(span, "database {} is not attached", QuoteNameIfNeeded(table.database));
     }
     if (database->type != "duckdb" && !database->IsLake()) {
-        throw SqlError(span, "{} is a {} database. A materialized view must be in a DuckDB database or a lake",
+        throw SqlError(span,
+                       "{} is a database of type {}, which cannot hold a materialized view. Create the view in a "
+                       "DuckDB database or a DuckLake, from where it can read this one",
                        QuoteNameIfNeeded(database->alias), database->type);
     }
     if (database->read_only) {
@@ -169,8 +171,8 @@ BoundQuery BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSp
     }
     if (view.on_commit && !bound.reads_watched_table) {
         throw SqlError(trigger_span,
-                       "the view would refresh on commit, but its query reads no table of a DuckDB database or a lake. "
-                       "Give it a schedule, such as REFRESH EVERY 1 MINUTE");
+                       "the view would refresh on commit, but its query reads no table or Parquet file that Stoker can "
+                       "follow. Give it a schedule, such as REFRESH EVERY 1 MINUTE");
     }
     view.sources = bound.sources;
     return bound;

@@ -45,8 +45,10 @@ void AddJobs(std::vector<JobDefinition> jobs, const AnalysisContext &context, Pl
         job.id = ++last_id;
         job.created_at = context.now;
         for (const auto &lake : context.environment.lakes.Lakes()) {
-            const bool required = !job.IsWholeGroup() && !ChosenTables(job, {lake.id, lake.alias}, lake.names).empty();
-            job.lakes.push_back({lake.id, lake.alias, lake.snapshot_id, required});
+            const bool required = !job.IsWholeGroup() && !ChosenTables(job, lake.Identity(), lake.names).empty();
+            if (required || !lake.is_polled) {
+                job.lakes.push_back({lake.id, lake.alias, lake.snapshot_id, required});
+            }
         }
         plan.Add(Put("create", std::move(job)));
     }

@@ -21,13 +21,15 @@ struct ChosenTable {
     const AttachedLake &lake;
     const LakeName &name;
 
-    [[nodiscard]] TableRef Ref() const { return {LakeDatabaseId(lake.id), lake.alias, name.schema, name.name}; }
+    [[nodiscard]] TableRef Ref() const {
+        return {lake.is_polled ? lake.id : LakeDatabaseId(lake.id), lake.alias, name.schema, name.name};
+    }
 };
 
 std::vector<ChosenTable> Choose(const JobDefinition &job, LakeInventory &inventory) {
     std::vector<ChosenTable> chosen;
     for (const auto &lake : inventory.Lakes()) {
-        for (const LakeName *name : ChosenTables(job, {lake.id, lake.alias}, lake.names)) {
+        for (const LakeName *name : ChosenTables(job, lake.Identity(), lake.names)) {
             chosen.push_back({lake, *name});
         }
     }
@@ -101,6 +103,9 @@ std::string AdviceForNoMatch(const ast::CreateWarmUpJob &statement, const TableF
     const TablePattern pattern = TablePattern::Parse(typed);
     const bool names_lake = pattern.lake.ToString() != "*";
     for (const auto &lake : inventory.Lakes()) {
+        if (!names_lake && lake.is_polled && !lake.alias.empty() && inventory.Lakes().size() == 1) {
+            return fmt::format("A pattern must name an Iceberg catalog, as in {}.", QuoteString(lake.alias + ".*.*"));
+        }
         if (!names_lake && pattern.schema.IsLiteral() && pattern.schema.Matches(FoldCase(lake.alias))) {
             const TablePattern meant{pattern.schema, Glob::Literal("main"), pattern.table};
             return fmt::format("A pattern of two parts is schema.table. Did you mean {}?",
@@ -114,6 +119,17 @@ std::string AdviceForNoMatch(const ast::CreateWarmUpJob &statement, const TableF
     }
     const auto nearest = ClosestMatch(typed, names);
     return nearest ? fmt::format("Did you mean {}?", QuoteString(*nearest)) : "system.lake_tables lists the names.";
+}
+
+TableRef ResolveGlob(const ast::Value &glob) {
+    // A definition is stored and shown, and a query string may hold a key or a signature.
+    const auto query = glob.text.find('?');
+    if (glob.text.empty() || (query != std::string::npos && glob.text.find('=', query) != std::string::npos) ||
+        (glob.text.starts_with("http") && glob.text.find('@') != std::string::npos)) {
+        throw SqlError(glob.span,
+                       "FILES takes a path or a glob with no credentials or parameters. Put those in a secret");
+    }
+    return GlobRef(glob.text);
 }
 
 std::string SizeText(const TableSize &size) {
@@ -133,7 +149,8 @@ TableRef ResolveLakeTable(const ast::QualifiedName &name, const AnalysisContext 
         throw SqlError(name.span, "{} is a plain view, which has no files. Name the tables that it reads",
                        table->ref.Display());
     }
-    if (LakeIdIn(table->ref.database_id).empty()) {
+    if (const auto database = tables.FindDatabase(table->ref.database_id);
+        !database || !(database->IsLake() || database->is_polled)) {
         throw SqlError(name.span, "{} is not in a lake, so it has no files to cache", table->ref.Display());
     }
     return table->ref;
@@ -148,7 +165,7 @@ void ResolveJobTables(const ast::CreateWarmUpJob &statement, const AnalysisConte
     }
     std::map<std::pair<std::string, PartitionChoice>, JobTable> sorted;
     for (const auto &item : statement.tables) {
-        JobTable table{ResolveLakeTable(item.name, context)};
+        JobTable table{item.glob ? ResolveGlob(*item.glob) : ResolveLakeTable(item.name, context)};
         for (const auto &[column, value] : item.partition) {
             const auto text = value ? context.environment.lakes.SpellPartition(table.table, FoldCase(column.text),
                                                                                value->text, context.session)
@@ -163,6 +180,7 @@ void ResolveJobTables(const ast::CreateWarmUpJob &statement, const AnalysisConte
             }
         }
         if (!item.partition.empty()) {
+            context.environment.lakes.Poll({.target = job.target, .tables = {table}, .force = job.force});
             CheckPartition(item, table, job.mode == SyncMode::ONCE && !job.force, context);
         }
         sorted.emplace(std::pair(table.table.Key(), table.partition), table);
@@ -178,7 +196,17 @@ void CheckJobTables(const ast::CreateWarmUpJob &statement, const JobDefinition &
         return;
     }
     LakeInventory &inventory = context.environment.lakes;
+    inventory.Poll(job);
     const auto chosen = Choose(job, inventory);
+    for (const auto &item : statement.tables) {
+        const auto has_files = [&](const ChosenTable &table) {
+            return table.Ref() == GlobRef(item.glob->text) &&
+                   inventory.SizeOf(table.lake, table.name.id, {{}}).files > 0;
+        };
+        if (item.glob && !job.force && std::ranges::none_of(chosen, has_files)) {
+            throw SqlError(item.glob->span, "no file matches this. To create the job anyway, add FORCE");
+        }
+    }
     if (job.filter && chosen.empty() && !job.force) {
         throw SqlError(statement.rules_span, "no table matches these rules. {} To create the job anyway, add FORCE",
                        AdviceForNoMatch(statement, *job.filter, inventory));
@@ -191,7 +219,7 @@ void CheckJobTables(const ast::CreateWarmUpJob &statement, const JobDefinition &
     TableSize total;
     std::set<std::string> lines;
     for (const auto &table : chosen) {
-        const auto partitions = ChosenPartitions(job, {table.lake.id, table.lake.alias}, table.name);
+        const auto partitions = ChosenPartitions(job, table.lake.Identity(), table.name);
         const TableSize size = inventory.SizeOf(table.lake, table.name.id, partitions);
         total = {total.files + size.files, total.bytes + size.bytes, total.bytes_to_cache + size.bytes_to_cache};
         lines.insert(fmt::format("match {}: {}", table.Ref().Display(), SizeText(size)));

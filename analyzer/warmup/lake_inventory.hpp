@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/names/names_snapshot.hpp"
-#include "catalog/warmup/job_definition.hpp"
+#include "catalog/warmup/job_scope.hpp"
 
 #include <set>
 
@@ -10,10 +10,13 @@ namespace stoker {
 struct SessionInfo;
 
 struct AttachedLake {
+    [[nodiscard]] LakeIdentity Identity() const { return {id, alias, is_polled}; }
+
     std::string id;
     std::string alias;
     int64_t snapshot_id = 0;
     NamesSnapshot names;
+    bool is_polled = false;
 };
 
 //! Of live data and delete files.
@@ -38,6 +41,9 @@ class LakeInventory {
 public:
     virtual ~LakeInventory() = default;
 
+    //! Adds to the lakes what the job chooses of Iceberg catalogs, Delta tables and globs. Throws SqlError if that
+    //! cannot be read, unless the job is forced.
+    virtual void Poll(const JobDefinition &job) = 0;
     //! In order of alias. The other calls take these lakes and their tables.
     virtual const std::vector<AttachedLake> &Lakes() = 0;
     //! Of the files that are in any of `partitions`.

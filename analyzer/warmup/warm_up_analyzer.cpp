@@ -79,13 +79,35 @@ void ResolveEnds(const ast::CreateWarmUpJob &statement, const CatalogSnapshot &c
     }
 }
 
-//! The live job that `job` would duplicate, if IF NOT EXISTS allows one. Any other clash is an error.
+//! The newest, which is the live one if there is one.
+const JobDefinition *FindNamedJob(const CatalogSnapshot &catalog, std::string_view name) {
+    const JobDefinition *found = nullptr;
+    for (const auto &[key, job] : catalog.jobs) {
+        found = job->name && EqualsIgnoringCase(*job->name, name) ? job.get() : found;
+    }
+    return found;
+}
+
+//! The live job that stands for `job`, if the statement allows one. Any other clash is an error.
 const JobDefinition *FindTwin(const ast::CreateWarmUpJob &statement, const JobDefinition &job,
-                              const CatalogSnapshot &catalog) {
+                              const CatalogSnapshot &catalog, const JobDefinition *namesake) {
+    if (namesake && (statement.if_not_exists || (statement.or_replace && ClausesSql(*namesake) == ClausesSql(job) &&
+                                                 namesake->tables == job.tables))) {
+        return namesake;
+    }
+    if (namesake && !statement.or_replace) {
+        throw SqlError(statement.name->span,
+                       "warm-up job {} has this name. To replace it, write WARM UP OR REPLACE JOB", namesake->id);
+    }
     for (const auto &[key, other] : catalog.jobs) {
-        const Clash clash = ClashBetween(job, *other);
-        if (clash == Clash::DUPLICATE && statement.if_not_exists) {
+        const Clash clash = other.get() == namesake ? Clash::NONE : ClashBetween(job, *other);
+        if (clash == Clash::DUPLICATE && statement.if_not_exists && !job.name) {
             return other.get();
+        }
+        if (clash == Clash::DUPLICATE && job.name) {
+            throw SqlError(statement.target.span,
+                           "this is a duplicate of warm-up job {0}. First run CANCEL WARM UP JOB WHERE id = {0}",
+                           other->id);
         }
         if (clash == Clash::DUPLICATE) {
             throw SqlError(statement.target.span,
@@ -113,12 +135,21 @@ void Create(const ast::CreateWarmUpJob &statement, const AnalysisContext &contex
                        "this job has nothing to warm. Add WITH TABLE, ON TABLES or WITH COMPUTE GROUP, or make it "
                        "event-driven");
     }
-    if (const JobDefinition *twin = FindTwin(statement, job, context.catalog)) {
+    const JobDefinition *namesake = nullptr;
+    if (statement.name) {
+        job.name = statement.name->text;
+        namesake = FindNamedJob(context.catalog, *job.name);
+        namesake = namesake && namesake->IsLive() ? namesake : nullptr;
+    }
+    if (const JobDefinition *twin = FindTwin(statement, job, context.catalog, namesake)) {
         plan.Add(Note{"keep " + Describe(*twin)});
         plan.Add(ReturnRow{{std::to_string(twin->id)}});
         return;
     }
     CheckJobTables(statement, job, context, plan);
+    if (namesake) {
+        CancelJob(*namesake, fmt::format("replaced by job {}", context.catalog.last_job_id + 1), context, plan);
+    }
     AddJobs({std::move(job)}, context, plan);
     plan.Add(ReturnRow{{std::to_string(context.catalog.last_job_id + 1)}});
 }
@@ -134,7 +165,7 @@ void Select(const ast::WarmUpSelect &statement, const AnalysisContext &context, 
 }
 
 void Cancel(const ast::CancelWarmUpJob &statement, const AnalysisContext &context, Plan &plan) {
-    const JobDefinition &job = ResolveJob(context.catalog, statement.id.value, statement.id.span);
+    const JobDefinition &job = ResolveJob(context.catalog, statement.id);
     if (job.end) {
         throw SqlError(statement.id.span, "warm-up job {} has already ended: it is {}", job.id,
                        ToString(job.end->state));
@@ -149,14 +180,22 @@ void Cancel(const ast::CancelWarmUpJob &statement, const AnalysisContext &contex
 
 } // namespace
 
-const JobDefinition &ResolveJob(const CatalogSnapshot &catalog, int64_t id, std::optional<SourceSpan> where) {
+const JobDefinition &ResolveJob(const CatalogSnapshot &catalog, const ast::JobId &wanted) {
+    const auto id = wanted.value;
+    if (const auto *job = wanted.name ? FindNamedJob(catalog, *wanted.name) : nullptr) {
+        return *job;
+    }
     if (const auto *job = catalog.jobs.Find(JobDefinition::KeyOf(id))) {
         return **job;
     }
-    SqlError error = id >= 1 && id <= catalog.last_job_id
-                         ? SqlError("warm-up job {} ended long ago, and is no longer kept", id)
-                         : SqlError("no warm-up job has the id {}. SHOW WARM UP JOB lists them", id);
-    error.span = where;
+    SqlError error =
+        wanted.name ? SqlError("no warm-up job is named {}. system.warm_up_jobs lists them", QuoteString(*wanted.name))
+        : id >= 1 && id <= catalog.last_job_id
+            ? SqlError("warm-up job {} ended long ago, and is no longer kept", id)
+            : SqlError("no warm-up job has the id {}. SHOW WARM UP JOB lists them", id);
+    if (wanted.span.end > 0) {
+        error.span = wanted.span;
+    }
     throw SqlError(error);
 }
 
@@ -168,7 +207,7 @@ void Analyze(const ast::WarmUpStatement &statement, const AnalysisContext &conte
                    [&](const ast::WaitWarmUpJob &wait) {
                        WaitForJobs step;
                        if (wait.id) {
-                           step.id = ResolveJob(context.catalog, wait.id->value, wait.id->span).id;
+                           step.id = ResolveJob(context.catalog, *wait.id).id;
                        }
                        plan.Add(WarmUpStep(step));
                    },
@@ -200,7 +239,8 @@ std::string ShowQuery(const ast::ShowWarmUpJobs &show) {
     coalesce(matched_tables, '') AS "MatchedTables", coalesce(sync_stats, '') AS "SyncStats"
 FROM {1} ORDER BY job_id DESC)",
         "'%Y-%m-%d %H:%M:%S.%g'",
-        show.id ? fmt::format("stoker_warm_up_job({}, current_setting('TimeZone'))", show.id->value)
+        show.id ? fmt::format("stoker_warm_up_job({}, {}, current_setting('TimeZone'))", show.id->value,
+                              show.id->name ? QuoteString(*show.id->name) : "NULL")
                 : "system.main.warm_up_jobs");
 }
 
@@ -216,7 +256,9 @@ std::vector<std::string> CreateJobsScript(const AnalysisContext &context) {
                 item.table.database = lake->alias;
             }
         }
-        script.push_back("WARM UP IF NOT EXISTS " + ClausesSql(job));
+        script.push_back(fmt::format("WARM UP {} {}",
+                                     job.name ? "OR REPLACE JOB " + QuoteNameIfNeeded(*job.name) : "IF NOT EXISTS",
+                                     ClausesSql(job)));
     }
     return script;
 }

@@ -18,6 +18,6 @@ std::string ShowQuery(const ast::ShowWarmUpJobs &show);
 std::vector<std::string> CreateJobsScript(const AnalysisContext &context);
 
 //! Throws if there is no such job.
-const JobDefinition &ResolveJob(const CatalogSnapshot &catalog, int64_t id, std::optional<SourceSpan> where = {});
+const JobDefinition &ResolveJob(const CatalogSnapshot &catalog, const ast::JobId &wanted);
 
 } // namespace stoker

@@ -89,7 +89,8 @@ std::string ClausesSql(const JobDefinition &job) {
         sql += " WITH COMPUTE GROUP " + QuoteNameIfNeeded(*job.source);
     }
     for (const auto &item : job.tables) {
-        sql += fmt::format(" {} TABLE {}", &item == job.tables.data() ? "WITH" : "AND", item.Display());
+        sql += fmt::format(" {} {} {}", &item == job.tables.data() ? "WITH" : "AND",
+                           item.table.IsGlob() ? "FILES" : "TABLE", item.Display());
     }
     if (job.force) {
         sql += " FORCE";

@@ -27,7 +27,7 @@ std::string_view ToString(JobState state);
 //! The value as the lake spells it, or nothing for NULL, by folded partition key. Empty for a whole table.
 using PartitionChoice = std::map<std::string, std::optional<std::string>>;
 
-//! One item of `WITH TABLE`.
+//! One item of `WITH TABLE` or `WITH FILES`.
 struct JobTable {
     TableRef table;
     PartitionChoice partition;
@@ -77,6 +77,8 @@ struct JobDefinition {
     bool operator==(const JobDefinition &) const = default;
 
     int64_t id = 0;
+    //! No two live jobs have one name, in any case.
+    std::optional<std::string> name;
     //! Group keys. With no source, any writer counts.
     std::optional<std::string> source;
     std::string target;

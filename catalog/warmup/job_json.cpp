@@ -26,6 +26,7 @@ void MapJson(JsonFields &fields, JobEnd &end) {
 
 void MapJson(JsonFields &fields, JobDefinition &job) {
     fields.Required("id", job.id);
+    fields("name", job.name);
     fields("source", job.source);
     fields.Required("target", job.target);
     fields.Required("tables", job.tables);

@@ -11,7 +11,12 @@ namespace stoker {
 struct LakeIdentity {
     std::string_view id;
     std::string_view alias;
+    //! Polling costs requests, so only a job that names such a database, or a table of it, chooses there.
+    bool is_polled = false;
 };
+
+//! Whether an INCLUDE names this database, by a lake part other than `*`.
+bool PatternsName(const JobDefinition &job, std::string_view alias);
 
 //! Plain views are never chosen, and Stoker's own schema only by name.
 bool ChoosesTable(const JobDefinition &job, LakeIdentity lake, const LakeName &name);

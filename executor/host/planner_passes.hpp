@@ -21,6 +21,7 @@ enum class PostBindPass {
     WATCH_WRITES,
     LABEL_COMMITS,
     READ_STAND_INS,
+    READ_PINNED_FILES,
     REBIND_FOR_VIEWS,
     COUNT,
 };

@@ -1,5 +1,6 @@
 #include "executor/cache/hooks/cache_plugin.hpp"
 #include "executor/cluster/hooks/node_tables.hpp"
+#include "executor/host/compat/iceberg_scan.hpp"
 #include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/lake_commit_guard.hpp"
 #include "executor/host/compat/lake_connections.hpp"
@@ -59,6 +60,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
         context.registered_state->GetOrCreate<FeedWaker>("stoker_feed_waker");
         if (InBackgroundWork()) {
             MarkBackground(context);
+            DropVendedSecretsAfterCommits(context);
         }
     });
     WatchLakeConnections(database, RuntimeKeeper::Untrack);

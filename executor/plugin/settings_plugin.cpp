@@ -84,12 +84,21 @@ bool ApplyCacheLocalFiles(duckdb::DatabaseInstance &, const duckdb::Value &value
     return false;
 }
 
-bool ApplyPollInterval(duckdb::DatabaseInstance &, const duckdb::Value &value, RuntimeOptions &options) {
+Duration IntervalIn(const duckdb::Value &value, std::string_view setting) {
     const auto span = ParseSpan(TextOf(value));
     if (span.months != 0 || span.fixed < 1ms || span.fixed > 24h) {
-        throw SqlError("stoker_poll_interval must be from 1 millisecond to 1 day");
+        throw SqlError("{} must be from 1 millisecond to 1 day", setting);
     }
-    options.settings->poll_interval = span.fixed;
+    return span.fixed;
+}
+
+bool ApplyPollInterval(duckdb::DatabaseInstance &, const duckdb::Value &value, RuntimeOptions &options) {
+    options.settings->poll_interval = IntervalIn(value, "stoker_poll_interval");
+    return false;
+}
+
+bool ApplyRemotePollInterval(duckdb::DatabaseInstance &, const duckdb::Value &value, RuntimeOptions &options) {
+    options.settings->remote_poll_interval = IntervalIn(value, "stoker_remote_poll_interval");
     return false;
 }
 
@@ -201,6 +210,9 @@ std::shared_ptr<RuntimeKeeper> RegisterSettings(duckdb::DatabaseInstance &databa
                                      duckdb::Value::BOOLEAN(false));
     AddSetting<ApplyPollInterval>(database, options, "stoker_poll_interval",
                                   "How often to look for other processes' commits to a lake", "100 ms");
+    AddSetting<ApplyRemotePollInterval>(
+        database, options, "stoker_remote_poll_interval",
+        "How often to poll the Iceberg tables, Delta tables and globs that are followed", "5 seconds");
     AddSetting<ApplyMaxBackgroundTasks>(database, options, "stoker_max_background_tasks",
                                         "The most tasks that run at once, over all pools",
                                         duckdb::Value::BIGINT(options.settings->max_background_tasks));

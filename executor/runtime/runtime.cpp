@@ -24,10 +24,12 @@
 #include "executor/scheduler/thread_support.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
 #include "executor/tasks/task_service.hpp"
 #include "executor/views/view_service.hpp"
+#include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/warm_up_service.hpp"
 
 #include <numeric>
@@ -51,7 +53,8 @@ struct Runtime::Parts {
                  [this] { return MayUseDirectory(connections.Database(), directory.Folder("groups")); }),
           lake_recorder([this](const std::stop_token &stop) { RecordLakes(stop); }),
           feed(connections, *options.settings, SurroundingsOf(location), [this] { lake_recorder.Wake(); }),
-          sources(database, feed, [this] { return this->options.clock->Now(); }),
+          remote(connections, *options.settings, DutiesOfRemoteFeed()),
+          sources(database, feed, remote, [this] { return this->options.clock->Now(); }),
           databases(connections, feed, location.is_shared ? "" : location.database),
           store(connections, location.database, location.is_shared,
                 [this](const auto &before, const auto &after) { Reconcile(before, after); }),
@@ -69,6 +72,15 @@ struct Runtime::Parts {
           pool_reporter(services.ForPools()), views(services.ForViews()), tasks(services.ForTasks()),
           warm_up(services.ForWarmUp()), lookups(services.ForLookups()), session_groups(options.groups) {
         scheduler.SetUserSignal(UserSignalOf(database));
+        cluster->OnDutiesChanged([this] { remote.Review(); });
+    }
+
+    RemoteFeed::Duties DutiesOfRemoteFeed() {
+        const auto runs_job = [this](const JobDefinition &job, const CatalogSnapshot &catalog) {
+            return std::ranges::any_of(GroupsWarmedBy(job, catalog),
+                                       [&](auto &group) { return cluster->ServesGroup(group); });
+        };
+        return {[this] { return cluster->IsWorker(); }, runs_job};
     }
 
     std::unique_ptr<ClusterMember> MakeCluster() {
@@ -91,6 +103,7 @@ struct Runtime::Parts {
             const std::scoped_lock lock(duties_mutex);
             cluster->SetDuties(DutiesOf(after, session_groups));
         }
+        remote.Reconcile(after);
         warm_up.Reconcile(before, after);
         lookups.Reconcile(before, after);
         views.Reconcile(before, after);
@@ -158,6 +171,7 @@ struct Runtime::Parts {
     GroupCaches caches;
     LakeRecorder lake_recorder;
     LakeFeed feed;
+    RemoteFeed remote;
     Sources sources;
     Databases databases;
     Store store;
@@ -269,6 +283,7 @@ void Runtime::WaitUntilIdle() {
 
 void Runtime::SettingsChanged() {
     parts->scheduler.SetMaxRunningTasks(parts->options.settings->max_background_tasks);
+    parts->remote.Review();
 }
 
 void Runtime::SetSessionGroups(std::vector<std::string> groups) {
@@ -285,6 +300,7 @@ void Runtime::Stop() {
         parts->follower.join();
         parts->lake_recorder.Join();
         parts->feed.Stop();
+        parts->remote.Stop();
         parts->scheduler.Shutdown();
         parts->cluster->Leave();
     });

@@ -2,6 +2,7 @@
 
 #include "executor/cluster/pool_services.hpp"
 #include "executor/lookup/lookup_services.hpp"
+#include "executor/source/sources.hpp"
 #include "executor/tasks/task_services.hpp"
 #include "executor/views/view_services.hpp"
 #include "executor/warmup/warm_up_services.hpp"
@@ -19,7 +20,7 @@ struct ServiceContext {
     }
     [[nodiscard]] TaskServices ForTasks() const { return {clock, scheduler, connections, databases, store, cluster}; }
     [[nodiscard]] WarmUpServices ForWarmUp() const {
-        return {clock, scheduler, connections, store, cluster, feed, caches, settings};
+        return {clock, scheduler, connections, store, cluster, feed, sources.remote, caches, settings};
     }
     [[nodiscard]] LookupServices ForLookups() const {
         return {clock, scheduler, connections, databases, store, cluster, feed, scratch_directory};

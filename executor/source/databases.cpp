@@ -5,6 +5,7 @@
 #include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/remote/formats.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -25,6 +26,9 @@ Databases::Databases(Connections &connections, LakeFeed &feed, std::string home_
     : connections(connections), feed(feed), home_alias(std::move(home_alias)) {}
 
 std::optional<DatabaseInfo> Databases::Find(const std::string &database_id) const {
+    if (database_id == GLOB_DATABASE_ID) {
+        return DatabaseInfo{.id = database_id, .type = "files", .read_only = true, .is_polled = true};
+    }
     std::optional<std::string> alias;
     if (const auto lake_id = LakeIdIn(database_id); !lake_id.empty()) {
         alias = feed.AliasOf(std::string(lake_id));
@@ -47,6 +51,7 @@ std::optional<DatabaseInfo> Databases::FindByAlias(const std::string &alias) con
     }
     if (!database.IsLake()) {
         database.id = IdOfPlainDatabase(alias);
+        database.is_polled = RemoteFormatOf(connections.Database(), {database.id, database.alias}) != nullptr;
     } else if (const auto lake_id = feed.LakeIdOf(alias)) {
         database.id = LakeDatabaseId(*lake_id);
     } else {
@@ -56,7 +61,7 @@ std::optional<DatabaseInfo> Databases::FindByAlias(const std::string &alias) con
 }
 
 DatabaseStates Databases::WithoutHistory() const {
-    DatabaseStates states;
+    DatabaseStates states{{std::string(GLOB_DATABASE_ID), {.read_only = true}}};
     for (const auto &attached : duckdb::DatabaseManager::Get(connections.Database()).GetDatabases()) {
         if (HasNoHistory(*attached)) {
             const auto &alias = attached->GetName();

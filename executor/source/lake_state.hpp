@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/names/names_snapshot.hpp"
+#include "catalog/table_ref.hpp"
 #include "common/persistent_map.hpp"
 #include "common/time.hpp"
 
@@ -27,8 +28,12 @@ struct PartitionValue {
     bool operator==(const PartitionValue &) const = default;
 };
 
-//! A live data or delete file.
+enum class FileRole { DATA, DELETES, METADATA };
+
+//! A live file of a table.
 struct LakeFile {
+    [[nodiscard]] bool IsDeleteFile() const { return data_file_id || role == FileRole::DELETES; }
+
     FileId id = 0;
     //! In full, as a scan opens it.
     std::string path;
@@ -36,10 +41,15 @@ struct LakeFile {
     //! For a delete file, the rows that it deletes.
     uint64_t row_count = 0;
 
+    //! These three are of a polled database's file. The tag differs for another file of this path.
+    FileRole role = FileRole::DATA;
+    bool is_written_once = false;
+    std::string tag;
+
     //! Of a data file.
     std::vector<PartitionValue> partition;
 
-    //! Of a delete file: the data file that it applies to.
+    //! Of DuckLake's delete file: the data file that it applies to.
     std::optional<FileId> data_file_id;
 
     //! The commit that added it. If that is expired or long past, these are of the earliest later one that is known.
@@ -70,6 +80,8 @@ struct LakeTable {
     SnapshotId inlined_delete_snapshot = 0;
     //! The commit that created it, or last renamed it.
     SnapshotId named_snapshot = 0;
+    //! In a polled database, why the table cannot be read just now. Else empty.
+    std::string error;
 
     bool operator==(const LakeTable &) const = default;
 };
@@ -101,12 +113,19 @@ struct LakeState {
     static constexpr size_t MAX_COMMITS = 10'000;
 
     [[nodiscard]] LakePosition Position() const { return {snapshot_id, snapshot_time}; }
+    [[nodiscard]] TableRef RefTo(const std::string &schema, const std::string &name) const {
+        return {is_polled ? id : LakeDatabaseId(id), alias, schema, name};
+    }
 
     //! The lake's identity: the same under every alias, and in every process that shares the store.
     //! A copy or a recreated lake has another.
     std::string id;
     //! The name that it is attached under. Of several, a writable one.
     std::string alias;
+    //! It is the RemoteFeed's, whose tables fail one by one. Those that nobody has asked about have no files.
+    bool is_polled = false;
+    //! False while a polled catalog cannot be listed.
+    bool has_names = true;
     //! As in SQLite, where any commit fails every other open transaction that goes on to write.
     bool takes_one_writer = false;
     std::string data_path;

@@ -5,13 +5,17 @@
 #include "executor/source/model/timeline.hpp"
 #include "executor/source/model/version.hpp"
 
+#include <memory>
 #include <vector>
 
 namespace duckdb {
 class ClientContext;
-}
+class TableCatalogEntry;
+} // namespace duckdb
 
 namespace stoker {
+
+class TableDelta;
 
 //! Knows the versions of one format's tables. Thread-safe.
 //! Each call that takes a context works in its open transaction. Tables are named under their present aliases.
@@ -30,6 +34,13 @@ public:
     [[nodiscard]] virtual FirstChange FirstChangeAfter(const TableRef &table, const Version &version) const = 0;
     //! Whether a reader that cannot bear doubt should add Version::content. Between uses it where both have it.
     [[nodiscard]] virtual bool NeedsContent(const Version &version) const = 0;
+    //! Why the rows that came and went between the two cannot be read. Empty if they can.
+    virtual std::string ObstacleToDelta(duckdb::ClientContext &context, const TableRef &table, const Version &from,
+                                        const Version &to) = 0;
+    //! Where there is no obstacle. It throws if the history is lost. Null for a DuckDB table, whose new rows a plan
+    //! finds by their ids.
+    virtual std::unique_ptr<TableDelta> OpenDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                                                  const Version &from, const Version &to);
     //! What follows FROM to read the table as it was before the first change after `from` that its history shows.
     virtual std::optional<std::string> EarlierRowsSql(duckdb::ClientContext &, const TableRef &, const Version &) {
         return std::nullopt;

@@ -3,6 +3,7 @@
 #include "common/sql_text.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/store/own_schema.hpp"
 
@@ -43,6 +44,15 @@ void AddLakeNews(const LakeState &before, const LakeState &after, SourceNews &ne
     news.redefines = news.redefines || before.definitions_snapshot != after.definitions_snapshot;
 }
 
+void AddPolledNews(const LakeState &before, const LakeState &after, SourceNews &news) {
+    Diff(before.tables, after.tables, [&](TableId id, const LakeTable *old_table, const LakeTable *new_table) {
+        const auto *name = after.names.FindById(id) ? after.names.FindById(id) : before.names.FindById(id);
+        if (name && new_table && new_table->changed_snapshot != (old_table ? old_table->changed_snapshot : 0)) {
+            news.tables.push_back({after.RefTo(name->schema, name->name)});
+        }
+    });
+}
+
 } // namespace
 
 SourceNews SourceCursor::Advance() {
@@ -54,6 +64,12 @@ SourceNews SourceCursor::Advance() {
     Diff(earlier_lakes, lakes, [&](const std::string &, const auto *before, const auto *after) {
         if (before && after && (*before)->epoch == (*after)->epoch) {
             AddLakeNews(**before, **after, news);
+        }
+    });
+    const auto earlier_polled = std::exchange(polled, sources.remote.States());
+    Diff(earlier_polled, polled, [&](const std::string &, const auto *before, const auto *after) {
+        if (after) {
+            AddPolledNews(before ? **before : LakeState(), **after, news);
         }
     });
     const auto earlier_writes = std::exchange(writes, sources.native.log.Current());

@@ -24,6 +24,7 @@ private:
     LakeFeed &feed;
     Sources &sources;
     LakeStates lakes;
+    LakeStates polled;
     WriteLog::State writes;
 };
 

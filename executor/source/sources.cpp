@@ -1,13 +1,32 @@
 #include "executor/source/sources.hpp"
 
 #include "executor/host/connections.hpp"
+#include "executor/source/remote/formats.hpp"
+#include "executor/source/table_delta.hpp"
 
 #include <fmt/format.h>
 #include <xxhash.h>
 
 namespace stoker {
 
-WritableSource &Sources::Of(const TableRef &table) {
+std::unique_ptr<TableDelta> Source::OpenDelta(duckdb::ClientContext &, duckdb::TableCatalogEntry &, const Version &,
+                                              const Version &) {
+    return nullptr;
+}
+
+Sources::Sources(duckdb::DatabaseInstance &instance, LakeFeed &feed, RemoteFeed &remote, std::function<TimePoint()> now)
+    : native(instance, std::move(now)), remote(remote), instance(instance), ducklake(feed) {
+    for (const auto *format : RemoteFormats()) {
+        polled[format] = format->make_source(remote);
+    }
+}
+
+Source &Sources::Of(const TableRef &table) {
+    const auto *format = table.database_id == HOME_DATABASE_ID ? nullptr : RemoteFormatOf(instance, table);
+    return format ? *polled.at(format) : OfStorage(table);
+}
+
+WritableSource &Sources::OfStorage(const TableRef &table) {
     return table.IsInLake() ? static_cast<WritableSource &>(ducklake) : native;
 }
 

@@ -1,16 +1,21 @@
 #include "executor/source/table_entries.hpp"
 
 #include "common/sql_text.hpp"
+#include "executor/source/folder/folder_tables.hpp"
 #include "parser/scanner.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
 
 #include <algorithm>
 
 namespace stoker {
 
 duckdb::optional_ptr<duckdb::CatalogEntry> FindEntry(duckdb::ClientContext &context, const TableRef &table) {
+    if (table.IsGlob()) {
+        return nullptr;
+    }
     auto schema = duckdb::Catalog::GetCatalog(context, table.database)
                       .GetSchema(context, table.schema, duckdb::OnEntryNotFound::RETURN_NULL);
     return schema
@@ -22,6 +27,19 @@ duckdb::optional_ptr<duckdb::TableCatalogEntry> FindTableEntry(duckdb::ClientCon
     auto entry = FindEntry(context, table);
     return entry && entry->type == duckdb::CatalogType::TABLE_ENTRY ? &entry->Cast<duckdb::TableCatalogEntry>()
                                                                     : nullptr;
+}
+
+bool IsEntryOf(const duckdb::TableCatalogEntry &entry, const TableRef &table) {
+    if (const auto glob = GlobOfTable(entry)) {
+        return *glob == table;
+    }
+    return EqualsIgnoringCase(table.database, entry.ParentCatalog().GetName()) &&
+           table.schema == entry.ParentSchema().name && table.name == entry.name;
+}
+
+duckdb::TableCatalogEntry *TableOfScan(duckdb::ClientContext &context, const duckdb::LogicalGet &scan) {
+    auto table = scan.GetTable();
+    return table ? table.get() : FolderTableOf(context, scan);
 }
 
 std::optional<TableInfo> DescribeTable(duckdb::ClientContext &context, const TableRef &table) {

@@ -1,9 +1,9 @@
 #include "executor/source/table_reader.hpp"
 
+#include "executor/host/compat/driven_scan.hpp"
+
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_function.hpp>
-#include <duckdb/execution/execution_context.hpp>
-#include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/planner/filter/constant_filter.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 
@@ -96,30 +96,9 @@ void TableReader::Scan(const ListedFile &file, Columns columns, const Consume &c
         bound(duckdb::ExpressionType::COMPARE_LESSTHANOREQUALTO, range->second);
         columns.push_back(MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
     }
-    duckdb::vector<duckdb::LogicalType> types;
-    for (const auto column : columns) {
-        types.push_back(duckdb::IsVirtualColumn(column) ? duckdb::LogicalType::BIGINT : BindData().types[column]);
-    }
     BindData().file_list =
         duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(duckdb::vector<duckdb::OpenFileInfo>{file.info});
-
-    duckdb::ThreadContext thread(context);
-    duckdb::ExecutionContext execution(context, thread, nullptr);
-    duckdb::TableFunctionInitInput init(bind_data.get(), columns, {}, range ? &filters : nullptr);
-    const auto global_state = function.init_global(context, init);
-    const auto local_state = function.init_local(execution, init, global_state.get());
-    duckdb::DataChunk chunk;
-    chunk.Initialize(context, types);
-    while (true) {
-        check_stop();
-        chunk.Reset();
-        duckdb::TableFunctionInput input(bind_data.get(), local_state.get(), global_state.get());
-        function.function(context, input, chunk);
-        if (chunk.size() == 0) {
-            return;
-        }
-        consume(chunk);
-    }
+    Drive(context, {function, *bind_data, std::move(columns), range ? &filters : nullptr}, consume);
 }
 
 } // namespace stoker

@@ -7,6 +7,8 @@
 #include "executor/cluster/report_reading.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/scheduler/clock.hpp"
+#include "executor/source/remote/remote_feed.hpp"
+#include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
 #include "executor/views/control/run_state_json.hpp"
 #include "executor/views/ddl/view_changes.hpp"
@@ -47,6 +49,7 @@ ViewDriver::ViewDriver(const ViewServices &services, RemoteAnswerer answer_remot
     : services(services), answer_remote(std::move(answer_remote)),
       inspections(services, [this](const event::Inspected &inspected) { Send(inspected); }),
       cursor(services.databases, services.feed, services.sources) {
+    services.sources.remote.Listen([this] { PullNews(); });
     services.cluster.OnDutiesChanged([this] { Send(event::ReviewAll()); });
     services.cluster.OnReport(PARENT_TOPIC, [this](const NodeReport &report) {
         Send(event::ParentReported{std::stoll(report.key), FromJson<ViewReport>(report.body)});
@@ -101,7 +104,11 @@ void ViewDriver::PullNews() {
     Send(event::SourcesChanged{cursor.Advance()});
 }
 
-void ViewDriver::CatchUpWithSources(const Views &views, const std::stop_token &stop) {
+void ViewDriver::CatchUpWithSources(const Views &views, RequestKind kind, const std::stop_token &stop) {
+    // The other requests must work while a source is down.
+    for (const auto *view : kind == RequestKind::REFRESH || kind == RequestKind::WAIT ? views : Views()) {
+        services.sources.remote.SyncForStatement(*view, stop);
+    }
     SyncLakes(services, views, stop);
     PullNews();
 }
@@ -260,7 +267,8 @@ bool ViewDriver::WasUndermined(const ViewTask &task, const std::stop_token &stop
     } catch (const std::exception &error) {
         LogFailure("could not read the store after a refresh had failed", error);
     }
-    CatchUpWithSources({&view}, stop);
+    SyncLakes(services, {&view}, stop);
+    PullNews();
     const Lock lock(mutex);
     const auto &known = machine.Views();
     const auto was_attached_anew = [&](const TableRef &table) {

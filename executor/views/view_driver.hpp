@@ -22,8 +22,8 @@ public:
     void Reconcile(const CatalogSnapshot &after);
     //! Passes on what has become known of the sources. Quick.
     void PullNews();
-    //! The same, once the lakes of these views have been read up to now.
-    void CatchUpWithSources(const Views &views, const std::stop_token &stop);
+    //! The same, once the sources of these views have been read up to now, as far as such a request needs.
+    void CatchUpWithSources(const Views &views, RequestKind kind, const std::stop_token &stop);
     //! Asks the store for the latest on those of the view's parents that other processes refresh.
     void CatchUpWithParents(const ViewDefinition &view, const std::stop_token &stop);
 

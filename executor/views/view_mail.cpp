@@ -65,7 +65,7 @@ void ViewInbox::Serve(const MailRequest &mail, const std::stop_token &stop) {
         services.store.Reload(stop);
     }
     if (const auto view = driver.DefinitionOf(request.view_id)) {
-        driver.CatchUpWithSources({view.get()}, stop);
+        driver.CatchUpWithSources({view.get()}, request.kind, stop);
         const bool needs_same_lake = request.kind != RequestKind::CANCEL && request.kind != RequestKind::ABANDON;
         if (auto trouble = needs_same_lake ? FindCopy(services.feed, *view, mail.body, stop) : ""; !trouble.empty()) {
             inbox.Answer(request.token,
@@ -123,7 +123,7 @@ std::optional<std::vector<ViewAnswer>> ViewRequests::Await(StatementContext &sta
 
 void ViewRequests::Send(const std::stop_token &stop) {
     auto &cluster = services.cluster;
-    driver.CatchUpWithSources(views, stop);
+    driver.CatchUpWithSources(views, requests.empty() ? RequestKind::WAIT : requests.front().kind, stop);
     const auto catalog = services.store.Current();
     std::map<std::string, bool> has_worker;
     for (size_t i = 0; i < requests.size(); i++) {

@@ -93,7 +93,7 @@ public:
 
     void operator()(const RefreshUnscheduledView &step) {
         const auto answer = RefreshUnscheduled(services, *step.view, step.force, statement.stop);
-        driver.CatchUpWithSources({step.view.get()}, statement.stop);
+        driver.CatchUpWithSources({step.view.get()}, RequestKind::FINISH, statement.stop);
         if (!answer.error.empty()) {
             throw SqlError("materialized view {} was not refreshed: {}", step.view->table.Display(), answer.error);
         }

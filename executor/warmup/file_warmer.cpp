@@ -86,7 +86,9 @@ private:
     //! Returns an outcome if the file ends here.
     std::optional<WarmOutcome> FindIdentity(size_t index) {
         const auto file = WithVersion(files[index].path, {{files[index].size_bytes}});
-        const auto trust = TrustIn(*opener.TryGetClientContext(), file);
+        const auto trust = !IsBehindTheCache(database, file.path) ? Trust::NONE
+                           : files[index].version.empty()         ? Trust::BY_NAME
+                                                                  : Trust::ASK_ONCE;
         const auto moment = options.moment_of ? options.moment_of(index) : std::nullopt;
         try {
             auto identity = Identify(opener, file, trust, cache, moment);
@@ -251,6 +253,9 @@ std::vector<WarmOutcome> WarmFiles(duckdb::Connection &connection, BlockCache &c
     const auto questions = static_cast<size_t>(std::ranges::count_if(
         files, [&](const FileKey &file) { return !file.version.empty() && NeedsCaching(*context.db, file.path); }));
     context.RunFunctionInTransaction([&] {
+        if (options.prepare) {
+            options.prepare(context);
+        }
         ForEachInParallel(
             files.size(), std::min(questions, MAX_WARMING_THREADS), [&](size_t index) { batch.Prepare(index); },
             WorkFor::BACKGROUND);

@@ -10,6 +10,7 @@
 #include <vector>
 
 namespace duckdb {
+class ClientContext;
 class Connection;
 } // namespace duckdb
 
@@ -43,6 +44,8 @@ struct WarmOutcome {
 struct WarmOptions {
     //! Evict nothing but replaced files. A file that would not fit whole is not begun.
     bool free_space_only = false;
+    //! Optional. Called first, in the transaction in which the files are opened.
+    std::function<void(duckdb::ClientContext &)> prepare;
     //! Optional. A job keeps one for all its batches.
     BandwidthLimit *bandwidth = nullptr;
     //! Optional. Where the lake of a file stands, by its index, so that queries need not ask the store about it again.

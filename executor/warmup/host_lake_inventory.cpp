@@ -1,8 +1,10 @@
 #include "executor/warmup/host_lake_inventory.hpp"
 
+#include "common/sql_error.hpp"
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/files/file_identity.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/warmup/lake_files.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -42,12 +44,23 @@ bool IsTransform(std::string_view key) {
 HostLakeInventory::HostLakeInventory(const WarmUpServices &services, std::stop_token stop)
     : services(services), stop(std::move(stop)) {}
 
+void HostLakeInventory::Poll(const JobDefinition &job) {
+    services.remote.Sync(job, stop);
+    lakes.reset();
+    for (const auto &[id, lake] : services.remote.States()) {
+        if (const auto trouble = job.force ? "" : TroubleIn(job, *lake); !trouble.empty()) {
+            throw SqlError("{}. To create the job anyway, add FORCE", trouble);
+        }
+    }
+}
+
 const std::vector<AttachedLake> &HostLakeInventory::Lakes() {
     if (!lakes) {
-        states = services.feed.Sync(stop);
+        services.feed.Sync(stop);
+        states = SurveyLakes(services).states;
         lakes.emplace();
         for (const auto &[id, lake] : states) {
-            lakes->push_back({id, lake->alias, lake->snapshot_id, lake->names});
+            lakes->push_back({id, lake->alias, lake->snapshot_id, lake->names, lake->is_polled});
         }
         std::ranges::sort(*lakes, {}, &AttachedLake::alias);
     }

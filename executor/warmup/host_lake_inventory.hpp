@@ -13,6 +13,7 @@ class HostLakeInventory final : public LakeInventory {
 public:
     explicit HostLakeInventory(const WarmUpServices &services, std::stop_token stop = {});
 
+    void Poll(const JobDefinition &job) override;
     const std::vector<AttachedLake> &Lakes() override;
     TableSize SizeOf(const AttachedLake &lake, TableId table, const std::vector<PartitionChoice> &partitions) override;
     PartitionValues PartitionsOf(const AttachedLake &lake, TableId table) override;

@@ -6,6 +6,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/served_settings.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/warmup/file_warmer.hpp"
 #include "executor/warmup/progress_board.hpp"
 
@@ -41,11 +42,24 @@ std::vector<std::string> AliasesOf(const WarmUpServices &services, const auto &f
     std::set<std::string> ids;
     std::vector<std::string> aliases;
     for (const auto &file : files) {
-        if (const auto lake = ids.insert(file.address.lake).second ? services.feed.Find(file.address.lake) : nullptr) {
+        if (const auto lake = ids.insert(file.address.lake).second ? FindLake(services, file.address.lake) : nullptr) {
             aliases.push_back(lake->alias);
         }
     }
     return aliases;
+}
+
+std::vector<TableRef> PolledTablesOf(const WarmUpServices &services, const std::vector<OwedFile> &files) {
+    std::set<std::pair<std::string, TableId>> seen;
+    std::vector<TableRef> tables;
+    for (const auto &file : files) {
+        const auto lake =
+            seen.emplace(file.address.lake, file.table_id).second ? FindLake(services, file.address.lake) : nullptr;
+        if (const auto *name = lake && lake->is_polled ? lake->names.FindById(file.table_id) : nullptr) {
+            tables.push_back(lake->RefTo(name->schema, name->name));
+        }
+    }
+    return tables;
 }
 
 std::optional<AttachedSnapshot> MomentOf(const WarmUpServices &services, const std::string &lake_id) {
@@ -101,7 +115,7 @@ OwedFile JobRun::Owe(const ChosenFile &chosen, Need need, SnapshotId snapshot) c
     return {.address = {chosen.lake->id, chosen.file->id},
             .table_id = chosen.table_id,
             .key = KeyOf(*chosen.file),
-            .is_delete_file = chosen.file->data_file_id.has_value(),
+            .is_delete_file = chosen.file->IsDeleteFile(),
             .need = need,
             .snapshot = snapshot,
             .triggered_at = setup.services.clock.Now()};
@@ -195,8 +209,10 @@ TaskOutcome JobRun::Fetch(Batch &batch, const std::stop_token &stop) {
     // A failure ends the batch, so that an outage shows after one timeout and not after one for each file.
     std::stop_source abandon;
     const std::stop_callback pass_on(stop, [&] { abandon.request_stop(); });
+    const auto polled = PolledTablesOf(setup.services, batch.files);
     const WarmOptions options{
         .free_space_only = batch.lane == Lane::FREE_SPACE,
+        .prepare = [&](duckdb::ClientContext &context) { ObtainCredentials(context, polled); },
         .bandwidth = bandwidth ? &*bandwidth : nullptr,
         .moment_of = [&](size_t index) { return MomentOf(setup.services, batch.files[index].address.lake); },
         .on_file =
@@ -208,6 +224,7 @@ TaskOutcome JobRun::Fetch(Batch &batch, const std::stop_token &stop) {
     try {
         auto connection = setup.services.connections.Open(stop);
         Serve(connection, ServedDefinition(*setup.job), AliasesOf(setup.services, batch.files));
+        connection.UseGroup(setup.group);
         batch.outcomes = WarmFiles(connection.Native(), *setup.cache, keys, options, abandon.get_token());
     } catch (const std::exception &error) {
         throw std::runtime_error(ErrorText(error));
@@ -215,6 +232,7 @@ TaskOutcome JobRun::Fetch(Batch &batch, const std::stop_token &stop) {
     if (const auto failure = std::ranges::find_if(batch.outcomes, IsFailure); failure != batch.outcomes.end()) {
         // Another process may have compacted the file away and cleaned it up.
         setup.services.feed.Sync(batch.files.at(failure - batch.outcomes.begin()).address.lake, stop);
+        setup.services.remote.Sync(*setup.job, stop);
         throw std::runtime_error(failure->error);
     }
     const bool fetched =
@@ -276,7 +294,7 @@ void JobRun::Settle(const OwedFile &file, const WarmOutcome &outcome) {
 }
 
 void JobRun::Fail(const OwedFile &file, const std::string &error) {
-    if (const auto lake = setup.services.feed.Find(file.address.lake); lake && !IsInLake(file, *lake)) {
+    if (const auto lake = FindLake(setup.services, file.address.lake); lake && !IsInLake(file, *lake)) {
         OnFileGone(file);
         return;
     }

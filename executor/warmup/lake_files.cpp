@@ -1,6 +1,7 @@
 #include "executor/warmup/lake_files.hpp"
 
 #include "common/sql_text.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 
 #include <fmt/format.h>
 
@@ -21,6 +22,22 @@ bool IsAttached(const JobDefinition &job, const JobLake &lake, const LakeStates 
 }
 
 } // namespace
+
+LakeSurvey SurveyLakes(const WarmUpServices &services) {
+    LakeSurvey lakes{services.feed.States(), services.feed.Failures()};
+    for (const auto &[id, state] : services.remote.States()) {
+        lakes.states.Set(id, state);
+    }
+    return lakes;
+}
+
+std::shared_ptr<const LakeState> FindLake(const WarmUpServices &services, const std::string &id) {
+    if (auto lake = services.feed.Find(id)) {
+        return lake;
+    }
+    const auto polled = services.remote.States();
+    return polled.Find(id) ? *polled.Find(id) : nullptr;
+}
 
 std::string PartitionKey(const PartitionValue &value) {
     return FoldCase(value.transform == "identity" ? value.column
@@ -99,6 +116,19 @@ std::vector<ChosenFile> ChosenFiles(const JobDefinition &job, const LakeState &l
     return chosen;
 }
 
+std::string TroubleIn(const JobDefinition &job, const LakeState &lake) {
+    const auto chosen = ChosenTables(job, IdentityOf(lake), lake.names);
+    if (lake.is_polled ? !lake.has_names && PatternsName(job, lake.alias) : !chosen.empty()) {
+        return Unreadable(lake.alias, lake.error);
+    }
+    for (const auto *name : chosen) {
+        if (const auto &error = lake.tables.Find(name->id)->error; !error.empty()) {
+            return fmt::format("{} cannot be read: {}", lake.RefTo(name->schema, name->name).Display(), error);
+        }
+    }
+    return {};
+}
+
 std::string LakeTrouble(const JobDefinition &job, const LakeSurvey &lakes) {
     const auto &[states, failures] = lakes;
     for (const auto &lake : job.lakes) {
@@ -112,8 +142,8 @@ std::string LakeTrouble(const JobDefinition &job, const LakeSurvey &lakes) {
         return failures.empty() ? "no lake is attached" : Unreadable(failures.front().alias, failures.front().error);
     }
     for (const auto &[id, lake] : states) {
-        if (!lake->error.empty() && !ChosenTables(job, IdentityOf(*lake), lake->names).empty()) {
-            return Unreadable(lake->alias, lake->error);
+        if (auto trouble = lake->error.empty() ? "" : TroubleIn(job, *lake); !trouble.empty()) {
+            return trouble;
         }
     }
     return {};

@@ -3,6 +3,7 @@
 #include "catalog/warmup/job_scope.hpp"
 #include "executor/cache/file_key.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/warmup/warm_up_services.hpp"
 
 #include <functional>
 
@@ -16,13 +17,20 @@ struct LakeSurvey {
     std::vector<LakeFailure> failures;
 };
 
+//! What both feeds have read so far.
+LakeSurvey SurveyLakes(const WarmUpServices &services);
+//! Null if it is not attached.
+std::shared_ptr<const LakeState> FindLake(const WarmUpServices &services, const std::string &id);
+
 //! Only the store knows the version of a file that was registered.
 inline FileKey KeyOf(const LakeFile &file) {
-    return {file.path, file.size_bytes, IsNamedByDuckLake(file.path) ? "" : FileKey::ANY_VERSION};
+    const bool is_known_by_name =
+        file.is_written_once ? HasUuidInName(file.path) : file.tag.empty() && IsNamedByDuckLake(file.path);
+    return {file.path, file.size_bytes, is_known_by_name ? "" : FileKey::ANY_VERSION};
 }
 
 inline LakeIdentity IdentityOf(const LakeState &lake) {
-    return {lake.id, lake.alias};
+    return {lake.id, lake.alias, lake.is_polled};
 }
 
 //! What PARTITION calls it: the column, or else the transform, as the lake's directory names do.
@@ -51,6 +59,9 @@ std::vector<ChosenFile> ChosenFiles(const JobDefinition &job, const LakeState &l
 
 //! The files that have left a lake between two of its states.
 std::vector<FileKey> EndedFiles(const LakeState &before, const LakeState &after);
+
+//! Why the job cannot read what it chooses in a lake that has an error, or empty.
+std::string TroubleIn(const JobDefinition &job, const LakeState &lake);
 
 //! Why the job cannot see all that it should warm, or empty.
 std::string LakeTrouble(const JobDefinition &job, const LakeSurvey &lakes);

@@ -3,6 +3,7 @@
 #include "catalog/catalog_snapshot.hpp"
 #include "executor/cache/group_caches.hpp"
 #include "executor/cluster/cluster.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/store/store.hpp"
 #include "executor/warmup/job_summary.hpp"
 #include "executor/warmup/load_run.hpp"
@@ -29,6 +30,7 @@ LocalJobs::LocalJobs(const WarmUpServices &services, ProgressBoard &board, std::
     : services(services), board(board), after_review(std::move(after_review)), hot_files(services),
       reviewing(services.scheduler, "review_warm_up", [this](const auto &stop) { Review(stop); }) {
     services.cluster.OnDutiesChanged([this] { reviewing.Request(); });
+    services.remote.Listen([this] { reviewing.Request(); });
 }
 
 void LocalJobs::Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
@@ -68,6 +70,13 @@ void LocalJobs::CatchUp(const std::stop_token &stop) {
 
 void LocalJobs::Hasten(const std::vector<int64_t> &jobs, const std::stop_token &stop) {
     services.feed.Sync(stop);
+    const auto catalog = services.store.Current();
+    for (const auto id : jobs) {
+        if (const auto *job = catalog->jobs.Find(JobDefinition::KeyOf(id));
+            job && (*job)->IsLive() && (*job)->mode == SyncMode::EVENT_DRIVEN) {
+            services.remote.Sync(**job, stop);
+        }
+    }
     HastenIf([&](const JobRun &run) { return std::ranges::count(jobs, run.setup.job->id) > 0; }, stop);
 }
 
@@ -115,7 +124,7 @@ void LocalJobs::Review(const std::stop_token &stop) {
         services.feed.Sync(stop);
     }
 
-    const LakeSurvey lakes{services.feed.States(), services.feed.Failures()};
+    const auto lakes = SurveyLakes(services);
     MarkReplacedFiles(lakes.states);
     CacheSurvey caches;
     for (const auto &[key, run] : current) {

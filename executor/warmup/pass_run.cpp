@@ -4,6 +4,8 @@
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/files/file_identity.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/settings.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/warmup/hot_files.hpp"
 
 #include <fmt/format.h>
@@ -15,6 +17,12 @@ namespace {
 constexpr uint32_t MIN_RETRIES = 3;
 constexpr Duration GIVE_UP_AFTER = std::chrono::minutes(5);
 
+bool PollsTables(const JobDefinition &job) {
+    return std::ranges::any_of(job.tables, [](const JobTable &item) { return !item.table.IsInLake(); }) ||
+           (job.filter &&
+            std::ranges::any_of(job.filter->Includes(), [](auto &pattern) { return pattern.lake.ToString() != "*"; }));
+}
+
 } // namespace
 
 PassRun::PassRun(Setup setup, HotFiles &hot_files) : JobRun(std::move(setup)), hot_files(hot_files) {}
@@ -25,6 +33,7 @@ void PassRun::Review(const LakeSurvey &lakes, CacheSurvey &, const std::stop_tok
     bool changed = false;
     if (std::exchange(is_awaited, false)) {
         changed = true;
+        next_look_at = {};
         if (setup.job->mode == SyncMode::PERIODIC) {
             is_due = true;
             progress.settled = pass.settles = false;
@@ -45,7 +54,11 @@ void PassRun::Review(const LakeSurvey &lakes, CacheSurvey &, const std::stop_tok
     }
     const bool is_over = setup.job->mode == SyncMode::ONCE && progress.settled;
     changed = SetLakeTrouble(is_over ? "" : std::move(trouble)) || changed;
-    if (phase == Phase::RESTING && is_due && lake_trouble.empty() && !stopped) {
+    // Nothing else polls its tables, so it must look for itself whether they can be read again.
+    const bool may_list =
+        lake_trouble.empty() || (PollsTables(*setup.job) && setup.services.clock.Uptime() >= next_look_at);
+    if (phase == Phase::RESTING && is_due && may_list && !stopped) {
+        next_look_at = setup.services.clock.Uptime() + setup.services.settings.remote_poll_interval.load();
         SubmitListing();
         changed = true;
     }
@@ -85,7 +98,9 @@ void PassRun::OnListingEnd(const TaskRecord &record) {
 }
 
 void PassRun::List(const std::stop_token &stop) {
-    const LakeSurvey lakes{setup.services.feed.Sync(stop), setup.services.feed.Failures()};
+    setup.services.feed.Sync(stop);
+    setup.services.remote.Sync(*setup.job, stop);
+    const auto lakes = SurveyLakes(setup.services);
     if (std::string trouble = LakeTrouble(*setup.job, lakes); !trouble.empty()) {
         const std::scoped_lock lock(mutex);
         SetLakeTrouble(std::move(trouble));

@@ -52,6 +52,7 @@ private:
     HotFiles &hot_files;
     Phase phase = Phase::RESTING;
     bool is_due = true;
+    Duration next_look_at{0};
     Pass pass;
     TaskHandle listing;
     Timer next_pass;

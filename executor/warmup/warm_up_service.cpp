@@ -9,6 +9,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/statement_context.hpp"
 #include "executor/host/waiting.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/store/store.hpp"
 #include "executor/warmup/deleted_file_watch.hpp"
 #include "executor/warmup/job_summary.hpp"
@@ -78,7 +79,9 @@ struct WarmUpService::Parts {
     }
 
     [[nodiscard]] std::vector<FileKey> FilesOf(const TableRef &table, const std::stop_token &stop) const {
-        const auto lake = services.feed.Sync(std::string(LakeIdIn(table.database_id)), stop);
+        services.remote.Sync({.tables = {table}, .wants_files = true}, stop);
+        const auto id = StateIdOf(table.database_id);
+        const auto lake = table.IsInLake() ? services.feed.Sync(id, stop) : FindLake(services, id);
         const LakeName *name = lake ? lake->names.Find(table.schema, table.name) : nullptr;
         if (!name || name->is_view) {
             throw SqlError("the files of {} cannot be listed: it has gone, or its lake cannot be read",
@@ -127,7 +130,7 @@ void WarmUpService::Run(const WarmUpStep &step, StatementContext &statement) {
 WarmUpStatus WarmUpService::Status(const std::stop_token &stop) const {
     const WarmUpServices &services = parts->services;
     const auto catalog = services.store.Current();
-    const LakeStates lakes = services.feed.States();
+    const LakeStates lakes = SurveyLakes(services).states;
     ClusterProgress cluster = parts->board.Read(std::nullopt, *catalog, stop);
     cluster.nodes.front().caches = parts->jobs.CacheCounters();
 
@@ -165,7 +168,9 @@ void WarmUpService::CatchUp(const std::stop_token &stop) {
 std::vector<CachedTableStatus> WarmUpService::CachedTables(const std::stop_token &stop) const {
     const WarmUpServices &services = parts->services;
     std::map<std::string, std::shared_ptr<const LakeState>> by_alias;
-    for (const auto &[id, lake] : services.feed.Sync(stop)) {
+    services.feed.Sync(stop);
+    const auto lakes = SurveyLakes(services);
+    for (const auto &[id, lake] : lakes.states) {
         by_alias[lake->alias] = lake;
     }
     std::vector<CachedTableStatus> tables;
@@ -177,10 +182,9 @@ std::vector<CachedTableStatus> WarmUpService::CachedTables(const std::stop_token
         const auto cache = services.caches.Find(key);
         for (const auto &[alias, lake] : by_alias) {
             lake->names.Scan({}, [&](const LakeName &name) {
-                if (const LakeTable *table = lake->tables.Find(name.id); table && !stop.stop_requested()) {
-                    tables.push_back({group->name,
-                                      {LakeDatabaseId(lake->id), alias, name.schema, name.name},
-                                      table->size_bytes,
+                if (const LakeTable *table = lake->tables.Find(name.id);
+                    table && !stop.stop_requested() && (!lake->is_polled || table->size_bytes > 0)) {
+                    tables.push_back({group->name, lake->RefTo(name.schema, name.name), table->size_bytes,
                                       parts->CachedBytes(*table, cache.get())});
                 }
             });

@@ -7,6 +7,7 @@ class Cluster;
 class Connections;
 class GroupCaches;
 class LakeFeed;
+class RemoteFeed;
 class Scheduler;
 class Store;
 struct Settings;
@@ -19,6 +20,7 @@ struct WarmUpServices {
     Store &store;
     Cluster &cluster;
     LakeFeed &feed;
+    RemoteFeed &remote;
     GroupCaches &caches;
     const Settings &settings;
 };

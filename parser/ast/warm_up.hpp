@@ -14,6 +14,8 @@ struct PartitionValue {
 struct WarmUpTable {
     QualifiedName name;
     std::vector<PartitionValue> partition;
+    //! `FILES 'glob'`, in place of the others.
+    std::optional<Value> glob;
     bool operator==(const WarmUpTable &) const = default;
 };
 
@@ -37,6 +39,9 @@ struct CreateWarmUpJob {
     //! The whole `ON TABLES (...)`.
     Position rules_span;
     std::vector<Option> properties;
+    //! `JOB name`
+    std::optional<Name> name;
+    bool or_replace = false;
     bool operator==(const CreateWarmUpJob &) const = default;
 };
 
@@ -47,10 +52,11 @@ struct WarmUpSelect {
     bool operator==(const WarmUpSelect &) const = default;
 };
 
-//! The `n` of `WHERE id = n`. Not negative.
+//! The `n` of `WHERE id = n`, which is not negative, or else the name of `WHERE name = 'name'`.
 struct JobId {
     int64_t value = 0;
     Position span;
+    std::optional<std::string> name;
     bool operator==(const JobId &) const = default;
 };
 

@@ -1,4 +1,4 @@
-"""One bucket of a MinIO server, as DuckDB sees it: through a proxy of its own."""
+"""Servers as DuckDB sees them: through a proxy of their own, which counts requests and injects faults."""
 
 import contextlib
 import threading
@@ -11,30 +11,18 @@ from tools.servers.processes import LOOPBACK, end, spawn_python
 from tools.servers.proxy import Fault, Request
 
 
-class ObjectStore:
+class Proxy:
     """A fault lasts until `heal`, or until the end of a `with` block around the call that injects it."""
 
-    def __init__(self, minio: Minio, delay_ms: float = 0) -> None:
-        self._minio = minio
+    def __init__(self, port: int, delay_ms: float = 0) -> None:
         self._lock = threading.Lock()
-        self.bucket = f"b{uuid.uuid4().hex[:12]}"
-        self.url = f"s3://{self.bucket}"
-        minio.request("PUT", f"/{self.bucket}")
-        self._process, self._pipe = spawn_python("tools.servers.proxy", minio.port)
+        self._process, self._pipe = spawn_python("tools.servers.proxy", port)
         self.endpoint = f"{LOOPBACK}:{self._command('port')}"
         self.set_delay(delay_ms)
 
     def close(self) -> None:
         end(self._process)
         self._pipe.close()
-
-    def secret_sql(self, *, secret: str = SECRET, direct: bool = False) -> str:
-        """The statement that points DuckDB here. A direct client is neither delayed nor counted."""
-        endpoint = f"{LOOPBACK}:{self._minio.port}" if direct else self.endpoint
-        return (
-            f"CREATE OR REPLACE SECRET object_store (TYPE s3, KEY_ID '{KEY_ID}', SECRET '{secret}', "
-            f"REGION '{REGION}', ENDPOINT '{endpoint}', URL_STYLE 'path', USE_SSL false)"
-        )
 
     def set_delay(self, delay_ms: float) -> None:
         self._command("set_delay", delay_ms)
@@ -46,6 +34,10 @@ class ObjectStore:
 
     def downloaded_bytes(self, path: str = "") -> int:
         return sum(request.downloaded_bytes for request in self.requests("GET", path))
+
+    def most_at_once(self, path: str) -> int:
+        """It needs a delay."""
+        return max(request.at_once for request in self.requests(path=path))
 
     def reset(self) -> None:
         """Forgets the requests so far."""
@@ -70,6 +62,37 @@ class ObjectStore:
     def heal(self) -> None:
         self._command("heal")
 
+    def _inject(self, fault: Fault) -> AbstractContextManager[object]:
+        self._command("inject", fault)
+        healing = contextlib.ExitStack()
+        healing.callback(self.heal)
+        return healing
+
+    def _command(self, *message: object) -> Any:
+        with self._lock:
+            self._pipe.send(message)
+            return self._pipe.recv()
+
+
+class ObjectStore(Proxy):
+    """One bucket of a MinIO server."""
+
+    def __init__(self, minio: Minio, delay_ms: float = 0) -> None:
+        self._minio = minio
+        self.bucket = f"b{uuid.uuid4().hex[:12]}"
+        self.url = f"s3://{self.bucket}"
+        self.direct_endpoint = f"{LOOPBACK}:{minio.port}"
+        minio.request("PUT", f"/{self.bucket}")
+        super().__init__(minio.port, delay_ms)
+
+    def secret_sql(self, *, secret: str = SECRET, direct: bool = False) -> str:
+        """The statement that points DuckDB here. A direct client is neither delayed nor counted."""
+        endpoint = self.direct_endpoint if direct else self.endpoint
+        return (
+            f"CREATE OR REPLACE SECRET object_store (TYPE s3, KEY_ID '{KEY_ID}', SECRET '{secret}', "
+            f"REGION '{REGION}', ENDPOINT '{endpoint}', URL_STYLE 'path', USE_SSL false)"
+        )
+
     # These go around the proxy.
 
     def objects(self, prefix: str = "") -> dict[str, int]:
@@ -84,14 +107,3 @@ class ObjectStore:
 
     def delete(self, key: str) -> None:
         self._minio.request("DELETE", f"/{self.bucket}/{key}")
-
-    def _inject(self, fault: Fault) -> AbstractContextManager[object]:
-        self._command("inject", fault)
-        healing = contextlib.ExitStack()
-        healing.callback(self.heal)
-        return healing
-
-    def _command(self, *message: object) -> Any:
-        with self._lock:
-            self._pipe.send(message)
-            return self._pipe.recv()

@@ -31,6 +31,8 @@ class Request:
     # These two stay 0 until there is an answer.
     status: int = 0
     downloaded_bytes: int = 0
+    # How many were being held for the delay when it came, with itself.
+    at_once: int = 0
 
 
 @dataclass
@@ -104,6 +106,7 @@ class Proxy:
         self._listener = socket.create_server((LOOPBACK, 0), backlog=1024)
         self._changed = threading.Condition()
         self._delay_s = 0.0
+        self._delayed = 0
         self._requests: list[Request] = []
         self._faults: list[Fault] = []
         threading.Thread(target=self._accept, daemon=True).start()
@@ -153,8 +156,12 @@ class Proxy:
             fault = next((fault for fault in self._faults if fault.claim(request)), None)
             if fault and fault.kind == "stall":
                 self._changed.wait_for(lambda: all(other is not fault for other in self._faults))
+            self._delayed += 1
+            request.at_once = self._delayed
         if self._delay_s:
             time.sleep(self._delay_s)
+        with self._changed:
+            self._delayed -= 1
         return fault
 
     def _exchange(

@@ -77,6 +77,7 @@ Identity IdentifyByName(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &
         identity.remote = std::make_shared<RemoteFile>(opener, WithVersion(file, {{identity.key->size_bytes}}));
     } else if (!identity.key || cache.CachedBytes(*identity.key) != identity.key->size_bytes) {
         identity.key = {file.path, identity.remote->Open().GetFileSize()};
+        identity.was_asked = true;
     }
     return identity;
 }
@@ -142,8 +143,19 @@ Trust TrustIn(duckdb::ClientContext &context, const duckdb::OpenFileInfo &file, 
         return Trust::BY_NAME;
     }
     const auto name = FoldCase(BaseName(file.path));
+    // So does Iceberg, and its manifests are also read by plain read_avro.
+    const bool is_of_iceberg =
+        name.ends_with(".puffin") || (name.ends_with(".avro") && file.path.ends_with("/metadata/" + name));
+    if (!wants_metadata && is_of_iceberg && IsInObjectStore(file.path) && HasUuidInName(file.path)) {
+        return Trust::BY_NAME;
+    }
     return IsInObjectStore(file.path) && (name.ends_with(".parquet") || name.ends_with(".parq")) ? Trust::ASK_ALWAYS
                                                                                                  : Trust::NONE;
+}
+
+Trust TrustInTablesFile(duckdb::ClientContext &context, const duckdb::OpenFileInfo &file) {
+    const auto trust = TrustIn(context, file);
+    return trust == Trust::ASK_ALWAYS && HasUuidInName(file.path) ? Trust::BY_NAME : trust;
 }
 
 Identity Identify(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust, BlockCache &cache,

@@ -30,6 +30,8 @@ enum class Trust {
 
 //! `wants_metadata` is for a reader that may show the file's time, which only the store knows.
 Trust TrustIn(duckdb::ClientContext &context, const duckdb::OpenFileInfo &file, bool wants_metadata = false);
+//! For a file that a table's scan has listed. Delta opens its files as if they were plain Parquet.
+Trust TrustInTablesFile(duckdb::ClientContext &context, const duckdb::OpenFileInfo &file);
 
 struct Identity {
     //! Nothing if the file must be read past the cache.

@@ -1,22 +1,44 @@
 #include "executor/cache/hooks/query_files.hpp"
 
+#include "common/log.hpp"
 #include "executor/cache/files/warming_target.hpp"
 #include "executor/cache/hooks/scan_files.hpp"
+#include "executor/host/compat/iceberg_scan.hpp"
 #include "executor/host/compat/lake_attachment.hpp"
+#include "executor/host/compat/lake_scan_start.hpp"
 #include "executor/host/compat/memory_copy.hpp"
 
 #include <duckdb/common/multi_file/multi_file_list.hpp>
 #include <duckdb/main/attached_database.hpp>
 
 namespace stoker {
+namespace {
+
+//! A glob is listed as it is read, and a scan that stops early should not wait for all of it.
+constexpr size_t MAX_GLOB_FILES_EXPECTED = 1000;
+
+duckdb::vector<duckdb::OpenFileInfo> FirstFiles(duckdb::ClientContext &context, const StartedScan &scan) {
+    duckdb::vector<duckdb::OpenFileInfo> files;
+    duckdb::MultiFileListScanData place;
+    scan.files.InitializeScan(place);
+    for (duckdb::OpenFileInfo file;
+         (scan.is_table || files.size() < MAX_GLOB_FILES_EXPECTED) && scan.files.Scan(place, file);) {
+        if (files.empty() && !IsBehindTheCache(*context.db, file.path)) {
+            break;
+        }
+        files.push_back(file);
+    }
+    return files;
+}
+
+} // namespace
 
 QueryFiles &QueryFiles::Of(duckdb::ClientContext &context) {
     return *context.registered_state->GetOrCreate<QueryFiles>("stoker_query_files");
 }
 
-void QueryFiles::ExpectScan(duckdb::ClientContext &context, const duckdb::AttachedDatabase &attached,
-                            const duckdb::MultiFileList &list) {
-    auto files = list.GetAllFiles();
+void QueryFiles::ExpectScan(duckdb::ClientContext &context, const StartedScan &scan) {
+    auto files = scan.lake ? scan.files.GetAllFiles() : FirstFiles(context, scan);
     if (WarmingTarget::Of(context)) {
         for (const auto &file : files) {
             MemoryCopy(*context.db, file.path).Clear();
@@ -24,19 +46,37 @@ void QueryFiles::ExpectScan(duckdb::ClientContext &context, const duckdb::Attach
     }
     // Inlined rows are listed as files too. A file that may not be read must fail the scan only when its turn comes.
     std::erase_if(files, [&](const duckdb::OpenFileInfo &file) {
-        const auto lake = IsBehindTheCache(*context.db, file.path) ? LakeOpenOf(file) : std::nullopt;
-        return !lake || !lake->size_bytes ||
+        return TrustIn(context, file) == Trust::NONE ||
+               (scan.lake && !LakeOpenOf(file).value_or(LakeOpen()).size_bytes) ||
                !context.db->config.CanAccessFile(file.path, duckdb::FileType::FILE_TYPE_REGULAR);
     });
-    if (files.empty()) {
-        return;
+    if (!files.empty()) {
+        const auto lake =
+            scan.lake ? AttachedSnapshot{.attachment = scan.lake->oid, .lake_mark = LakeMarkOf(DataPathOf(*scan.lake))}
+                      : AttachedSnapshot();
+        Of(context).Expect(std::make_shared<ScanFiles>(lake, scan.is_table, std::move(files)));
     }
-    const auto scan = std::make_shared<ScanFiles>(
-        AttachedSnapshot{.attachment = attached.oid, .lake_mark = LakeMarkOf(DataPathOf(attached))}, std::move(files));
-    auto &query = Of(context);
-    const Lock lock(query.mutex);
+}
+
+void QueryFiles::Expect(const std::shared_ptr<ScanFiles> &scan) {
+    const Lock lock(mutex);
     for (size_t number = 0; number < scan->files.size(); ++number) {
-        query.entries[scan->files[number].path] = {.scan = scan, .number = number};
+        auto &entry = entries[scan->files[number].path];
+        entry.scan = scan;
+        entry.number = number;
+    }
+}
+
+void QueryFiles::ExpectManifests(duckdb::ClientContext &context, const duckdb::OpenFileInfo &manifest) {
+    Lock lock(mutex);
+    const auto list = std::exchange(manifest_list, {});
+    lock.unlock();
+    try {
+        if (!list.empty()) {
+            Expect(std::make_shared<ScanFiles>(AttachedSnapshot(), true, ManifestsBeside(context, list, manifest)));
+        }
+    } catch (const std::exception &error) {
+        LogFailure("could not read ahead in an Iceberg table's manifests", error);
     }
 }
 
@@ -65,7 +105,14 @@ std::shared_ptr<ServedFile> QueryFiles::Open(duckdb::FileOpener &opener, const d
     if (!is_announced && served->WantsReadAhead()) {
         served->Join(std::make_shared<ReadAhead>(), 0);
     }
+    const bool is_of_iceberg = lake && lake->is_iceberg && lake->is_download;
+    if (is_of_iceberg && !lake->is_manifest_list && !is_announced && served->WasAsked()) {
+        ExpectManifests(*opener.TryGetClientContext(), file);
+    }
     lock.lock();
+    if (is_of_iceberg && lake->is_manifest_list) {
+        manifest_list = file.path;
+    }
     entries[file.path].open = served;
     entries[file.path].opened_as = lake;
     return served;
@@ -74,6 +121,7 @@ std::shared_ptr<ServedFile> QueryFiles::Open(duckdb::FileOpener &opener, const d
 void QueryFiles::QueryEnd() {
     Lock lock(mutex);
     const auto ended = std::exchange(entries, {});
+    manifest_list.clear();
     lock.unlock();
 }
 

@@ -7,13 +7,10 @@
 
 #include <unordered_map>
 
-namespace duckdb {
-class MultiFileList;
-} // namespace duckdb
-
 namespace stoker {
 
 class ScanFiles;
+struct StartedScan;
 
 //! The files that a session's running query has open through the cache, and those that its scans will open next.
 //! Thread-safe.
@@ -21,9 +18,7 @@ class QueryFiles final : public duckdb::ClientContextState {
 public:
     static QueryFiles &Of(duckdb::ClientContext &context);
 
-    //! A scan is about to read these, in this order.
-    static void ExpectScan(duckdb::ClientContext &context, const duckdb::AttachedDatabase &lake,
-                           const duckdb::MultiFileList &files);
+    static void ExpectScan(duckdb::ClientContext &context, const StartedScan &scan);
     //! Null for a file that the session does not cache.
     std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, bool is_direct);
 
@@ -39,7 +34,13 @@ private:
         size_t number = 0;
     };
 
+    void Expect(const std::shared_ptr<ScanFiles> &scan);
+    //! Iceberg reads its manifests one after another, before its scan starts. Call it when the first is found cold.
+    void ExpectManifests(duckdb::ClientContext &context, const duckdb::OpenFileInfo &manifest);
+
     Mutex mutex;
+    //! The Iceberg manifest list that was opened last, until its manifests are expected.
+    std::string manifest_list STOKER_GUARDED_BY(mutex);
     std::unordered_map<std::string, Entry> entries STOKER_GUARDED_BY(mutex);
 };
 

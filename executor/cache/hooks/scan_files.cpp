@@ -31,8 +31,9 @@ std::shared_ptr<ServedFile> ScanFiles::Open(duckdb::FileOpener &opener, size_t n
 
 std::shared_ptr<ServedFile> ScanFiles::OpenNow(duckdb::FileOpener &opener, size_t number) const {
     const auto &file = files[number];
-    const auto snapshot_id = LakeOpenOf(file)->snapshot_id;
-    return ServedFile::Open(opener, file, TrustIn(*opener.TryGetClientContext(), file),
+    const auto snapshot_id = LakeOpenOf(file).value_or(LakeOpen()).snapshot_id;
+    auto &context = *opener.TryGetClientContext();
+    return ServedFile::Open(opener, file, is_table ? TrustInTablesFile(context, file) : TrustIn(context, file),
                             snapshot_id ? std::optional(AttachedSnapshot{lake.attachment, *snapshot_id, lake.lake_mark})
                                         : std::nullopt);
 }
@@ -68,7 +69,8 @@ void ScanFiles::ReadAheadFrom(duckdb::FileOpener &opener, size_t number) {
     }
     for (auto later = opened_early.lower_bound(number); later != opened_early.end() && later->first < end; ++later) {
         if (auto &early = later->second; early.file->WantsReadAhead() && !std::exchange(early.has_joined, true)) {
-            early.file->Join(read_ahead, later->first, LakeOpenOf(files[later->first])->footer_bytes);
+            early.file->Join(read_ahead, later->first,
+                             LakeOpenOf(files[later->first]).value_or(LakeOpen()).footer_bytes);
         }
     }
 }

@@ -5,13 +5,13 @@
 
 namespace stoker {
 
-//! Opens a lake scan's files before the scan does, so that reading ahead carries on from one into the next, and so that
+//! Opens a scan's files before the scan does, so that reading ahead carries on from one into the next, and so that
 //! the store is asked about many registered files at once. Thread-safe.
 class ScanFiles {
 public:
-    //! They are all a lake's, and of a known size.
-    ScanFiles(AttachedSnapshot lake, duckdb::vector<duckdb::OpenFileInfo> files)
-        : files(std::move(files)), lake(lake) {}
+    //! `lake` is zero for any format but DuckLake.
+    ScanFiles(AttachedSnapshot lake, bool is_table, duckdb::vector<duckdb::OpenFileInfo> files)
+        : files(std::move(files)), lake(lake), is_table(is_table) {}
 
     //! As ServedFile::Open.
     std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, size_t number);
@@ -32,6 +32,7 @@ private:
 
     //! Each file has a snapshot of its own.
     const AttachedSnapshot lake;
+    const bool is_table;
     const std::shared_ptr<ReadAhead> read_ahead = std::make_shared<ReadAhead>();
     std::mutex mutex;
     std::map<size_t, Early> opened_early;

@@ -1,5 +1,8 @@
 #include "executor/host/compat/bound_plans.hpp"
 
+#include "executor/host/compat/iceberg_scan.hpp"
+
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/serializer/binary_serializer.hpp>
 #include <duckdb/common/serializer/memory_stream.hpp>
@@ -85,6 +88,13 @@ bool ScansPresentRows(duckdb::ClientContext &context, const duckdb::LogicalGet &
     auto table = get.GetTable();
     if (table->IsDuckTable()) {
         return get.function.name == "seq_scan";
+    }
+    if (const auto snapshot = SnapshotOfIcebergScan(*context.db, get.function)) {
+        // At an earlier snapshot it has another entry, if its columns were others then.
+        const auto present =
+            table->schema.GetEntry(table->schema.GetCatalogTransaction(context), table->type, table->name);
+        return get.parameters.empty() && present.get() == table.get() &&
+               snapshot == SnapshotOfIcebergScan(*context.db, BindTableScan(context, *table, 0)->function);
     }
     return get.function.name == "ducklake_scan" && get.function.serialize &&
            SerializedScan(get) == SerializedScan(*BindTableScan(context, *table, 0));

@@ -23,8 +23,8 @@ void FactorDisjunctions(duckdb::ClientContext &context, duckdb::LogicalOperator 
 //! Whether the table function's rows depend on nothing but its arguments.
 bool OnlyComputes(const std::string &table_function);
 
-//! Whether it is a plain scan of a DuckDB or lake table, at the transaction's own snapshot. A bound scan does not show
-//! its AT clause or that it reads the change feed, except in how DuckLake serializes it.
+//! Whether it is a plain scan of a DuckDB, lake or Iceberg table, at the transaction's own snapshot. A bound scan does
+//! not show its AT clause or that it reads the change feed, except in how DuckLake serializes it.
 bool ScansPresentRows(duckdb::ClientContext &context, const duckdb::LogicalGet &get);
 
 //! A scan of the table in the context's transaction, as the binder would make it, with no columns yet.

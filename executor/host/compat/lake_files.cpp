@@ -70,6 +70,9 @@ public:
 } // namespace
 
 Value LakeFileOption(const duckdb::OpenFileInfo &file, const std::string &name) {
+    if (!file.extended_info) {
+        return Value();
+    }
     const auto &options = file.extended_info->options;
     const auto found = options.find(name);
     return found == options.end() ? Value() : found->second;

@@ -19,6 +19,7 @@ std::optional<LakeOpen> LakeOpenOf(const duckdb::OpenFileInfo &file) {
     const auto *download = option("force_full_download");
     open.is_download = download && download->GetValue<bool>();
     open.is_iceberg = option("sequence_number") || (open.is_download && file.path.ends_with(".avro"));
+    open.is_manifest_list = open.is_iceberg && !option("sequence_number");
     if (const auto *size = option("file_size"); size && !open.is_download && size->GetValue<uint64_t>() > 0) {
         open.size_bytes = size->GetValue<uint64_t>();
     }

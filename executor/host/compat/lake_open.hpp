@@ -25,6 +25,7 @@ struct LakeOpen {
     //! The file is to be downloaded whole, as Iceberg's manifests are.
     bool is_download = false;
     bool is_iceberg = false;
+    bool is_manifest_list = false;
     uint64_t footer_bytes = 0;
     //! The DuckLake commit that added a data file.
     std::optional<int64_t> snapshot_id;

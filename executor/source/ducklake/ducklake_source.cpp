@@ -5,6 +5,7 @@
 #include "executor/host/compat/commit_changes.hpp"
 #include "executor/host/compat/lake_transaction.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/source/ducklake/lake_delta.hpp"
 #include "executor/source/ducklake/table_fittings.hpp"
 #include "executor/source/ducklake/table_versions.hpp"
 #include "executor/source/lake_feed.hpp"
@@ -148,6 +149,20 @@ FirstChange DuckLakeSource::FirstChangeAfter(const TableRef &table, const Versio
 
 bool DuckLakeSource::NeedsContent(const Version &version) const {
     return version.row_count <= MAX_ROWS_TO_HASH;
+}
+
+std::string DuckLakeSource::ObstacleToDelta(duckdb::ClientContext &, const TableRef &table, const Version &from,
+                                            const Version &to) {
+    if (from.identity != to.identity || !from.snapshot_time) {
+        return fmt::format("{} has been replaced", table.Display());
+    }
+    return from.columns == to.columns ? "" : fmt::format("the columns of {} have changed", table.Display());
+}
+
+std::unique_ptr<TableDelta> DuckLakeSource::OpenDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                                                      const Version &from, const Version &to) {
+    return std::make_unique<LakeDelta>(
+        context, table, LakeDelta::Origin{from.snapshot, from.snapshot_time.value(), to.row_count - from.row_count});
 }
 
 std::optional<std::string> DuckLakeSource::EarlierRowsSql(duckdb::ClientContext &context, const TableRef &table,

@@ -17,6 +17,10 @@ public:
                    bool is_stored_beside) override;
     [[nodiscard]] FirstChange FirstChangeAfter(const TableRef &table, const Version &version) const override;
     [[nodiscard]] bool NeedsContent(const Version &version) const override;
+    std::string ObstacleToDelta(duckdb::ClientContext &context, const TableRef &table, const Version &from,
+                                const Version &to) override;
+    std::unique_ptr<TableDelta> OpenDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                                          const Version &from, const Version &to) override;
     std::optional<std::string> EarlierRowsSql(duckdb::ClientContext &context, const TableRef &table,
                                               const Version &from) override;
 

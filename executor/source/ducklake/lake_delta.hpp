@@ -1,9 +1,8 @@
 #pragma once
 
 #include "common/time.hpp"
+#include "executor/source/table_delta.hpp"
 #include "executor/source/table_reader.hpp"
-
-#include <duckdb/common/types/column/column_data_collection.hpp>
 
 namespace stoker {
 
@@ -11,7 +10,7 @@ namespace stoker {
 //!
 //! It compares the files and deletes of the two, since DuckLake's change feed misses rows and repeats others. The
 //! caller must know that the table and its columns are the same at both.
-class LakeDelta {
+class LakeDelta final : public TableDelta {
 public:
     struct Origin {
         int64_t snapshot = 0;
@@ -23,13 +22,11 @@ public:
 
     //! Finds the positions that differ, and reads no data file's rows. Throws if the history does not give them.
     LakeDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, Origin origin);
-    ~LakeDelta();
+    ~LakeDelta() override;
 
-    //! About how many rows must be decoded to get at those: a whole row group for each.
-    [[nodiscard]] uint64_t TouchedRows() const;
-
-    //! The columns of each row that came or went, and then 1 or -1. A row that only moved has both.
-    std::shared_ptr<duckdb::ColumnDataCollection> Read(const TableReader::Columns &columns);
+    //! A whole row group for each position.
+    [[nodiscard]] uint64_t TouchedRows() const override;
+    std::shared_ptr<duckdb::ColumnDataCollection> Read(const TableReader::Columns &columns) override;
 
 private:
     struct Comparison;

@@ -3,6 +3,7 @@
 #include "executor/host/planner_passes.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/runtime/runtime.hpp"
+#include "executor/source/folder/folder_tables.hpp"
 #include "executor/source/hooks/names_tables.hpp"
 #include "executor/source/lake_feed.hpp"
 
@@ -27,6 +28,9 @@ void ReleaseDetachedLakes(duckdb::PlannerExtensionInput &input, duckdb::BoundSta
 
 void RegisterNames(duckdb::ExtensionLoader &loader) {
     RegisterPass(loader.GetDatabaseInstance(), PostBindPass::RELEASE_DETACHED_LAKES, ReleaseDetachedLakes);
+    RegisterPass(
+        loader.GetDatabaseInstance(), PostBindPass::READ_PINNED_FILES,
+        [](auto &input, duckdb::BoundStatement &statement) { ReadPinnedFiles(input.context, *statement.plan); });
     RegisterNamesTables(loader);
 }
 

@@ -6,6 +6,8 @@
 #include "executor/plugin/system_table.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/remote/remote_feed.hpp"
+#include "executor/source/sources.hpp"
 
 namespace stoker {
 
@@ -14,7 +16,7 @@ namespace {
 using Type = duckdb::LogicalType;
 
 const char *KindOf(const LakeState &lake, const LakeName &name, const CatalogSnapshot &catalog) {
-    if (catalog.FindView({LakeDatabaseId(lake.id), lake.alias, name.schema, name.name})) {
+    if (catalog.FindView(lake.RefTo(name.schema, name.name))) {
         return "materialized_view";
     }
     return name.is_view ? "view" : "table";
@@ -23,11 +25,14 @@ const char *KindOf(const LakeState &lake, const LakeName &name, const CatalogSna
 using LakesByAlias = std::map<std::string, std::shared_ptr<const LakeState>>;
 
 //! A lake that cannot be reached is as it was last seen. One that was never read has no id.
-LakesByAlias SyncLakes(const SystemScan &scan) {
+LakesByAlias SyncLakes(const SystemScan &scan, bool wants_files = false) {
     auto &feed = scan.runtime.Services().feed;
     LakesByAlias lakes;
     for (const auto &[id, lake] : feed.Sync(scan.stop)) {
         lakes[lake->alias] = lake;
+    }
+    for (const auto &[id, catalog] : scan.runtime.Services().sources.remote.SyncCatalogs(wants_files, scan.stop)) {
+        lakes[catalog->alias] = catalog;
     }
     for (const auto &failure : feed.Failures()) {
         lakes.try_emplace(failure.alias, std::make_shared<LakeState>(LakeState{.error = failure.error}));
@@ -36,10 +41,10 @@ LakesByAlias SyncLakes(const SystemScan &scan) {
 }
 
 //! For listings, in which a lake that was never read would pass for an empty one.
-LakesByAlias ReadableLakes(const SystemScan &scan) {
-    auto lakes = SyncLakes(scan);
+LakesByAlias ReadableLakes(const SystemScan &scan, bool wants_files) {
+    auto lakes = SyncLakes(scan, wants_files);
     for (const auto &[alias, lake] : lakes) {
-        if (lake->id.empty()) {
+        if (lake->id.empty() || (!lake->has_names && lake->names.Size() == 0)) {
             throw SqlError("cannot read the lake \"{}\": {}", alias, lake->error);
         }
     }
@@ -74,7 +79,7 @@ struct TableRow {
 std::vector<TableRow> ReadLakeTables(const SystemScan &scan) {
     const auto catalog = scan.runtime.Catalog();
     std::vector<TableRow> rows;
-    for (const auto &[alias, lake] : ReadableLakes(scan)) {
+    for (const auto &[alias, lake] : ReadableLakes(scan, false)) {
         lake->names.Scan({}, [&](const LakeName &name) {
             const auto *table = lake->tables.Find(name.id);
             rows.push_back({alias, name, KindOf(*lake, name, *catalog),
@@ -104,8 +109,11 @@ struct FileRow {
 
 std::vector<FileRow> ReadLakeFiles(const SystemScan &scan) {
     std::vector<FileRow> rows;
-    for (const auto &[alias, lake] : ReadableLakes(scan)) {
+    for (const auto &[alias, lake] : ReadableLakes(scan, true)) {
         for (const auto &[id, table] : lake->tables) {
+            if (!lake->names.FindById(id)) {
+                continue;
+            }
             for (const auto *files : {&table.data_files, &table.delete_files}) {
                 for (const auto &[file_id, file] : *files) {
                     rows.push_back({alias, *lake->names.FindById(id), file});
@@ -118,21 +126,25 @@ std::vector<FileRow> ReadLakeFiles(const SystemScan &scan) {
 
 SystemTable<FileRow> FilesTable() {
     using Row = FileRow;
-    return {
-        .name = "lake_files",
-        .read = ReadLakeFiles,
-        .columns = {{"database", Type::VARCHAR, &Row::database},
-                    {"schema", Type::VARCHAR, [](const Row &row) { return row.table.schema; }},
-                    {"table_name", Type::VARCHAR, [](const Row &row) { return row.table.name; }},
-                    {"kind", Type::VARCHAR, [](const Row &row) { return row.file.data_file_id ? "delete" : "data"; }},
-                    {"path", Type::VARCHAR, [](const Row &row) { return row.file.path; }},
-                    {"size_bytes", Type::BIGINT, [](const Row &row) { return row.file.size_bytes; }},
-                    {"snapshot", Type::BIGINT, [](const Row &row) { return row.file.commit_snapshot; }},
-                    {"compute_group", Type::VARCHAR,
-                     [](const Row &row) { return TextOrNull(row.file.writer_group.value_or("")); }},
-                    {"is_compaction_output", Type::BOOLEAN,
-                     [](const Row &row) { return row.file.is_compaction_output; }}},
-        .without_definitions = WithoutDefinitions::READ};
+    return {.name = "lake_files",
+            .read = ReadLakeFiles,
+            .columns = {{"database", Type::VARCHAR, &Row::database},
+                        {"schema", Type::VARCHAR, [](const Row &row) { return row.table.schema; }},
+                        {"table_name", Type::VARCHAR, [](const Row &row) { return row.table.name; }},
+                        {"kind", Type::VARCHAR,
+                         [](const Row &row) {
+                             return row.file.IsDeleteFile()           ? "delete"
+                                    : row.file.role == FileRole::DATA ? "data"
+                                                                      : "metadata";
+                         }},
+                        {"path", Type::VARCHAR, [](const Row &row) { return row.file.path; }},
+                        {"size_bytes", Type::BIGINT, [](const Row &row) { return row.file.size_bytes; }},
+                        {"snapshot", Type::BIGINT, [](const Row &row) { return row.file.commit_snapshot; }},
+                        {"compute_group", Type::VARCHAR,
+                         [](const Row &row) { return TextOrNull(row.file.writer_group.value_or("")); }},
+                        {"is_compaction_output", Type::BOOLEAN,
+                         [](const Row &row) { return row.file.is_compaction_output; }}},
+            .without_definitions = WithoutDefinitions::READ};
 }
 
 } // namespace

@@ -32,6 +32,12 @@ struct Version {
     int64_t snapshot = 0;
     std::optional<TimePoint> snapshot_time;
 
+    //! For a table that is polled: a hash of what names this version in its format, or 0 if that is not known.
+    uint64_t token = 0;
+    //! And a hash of its data files, and their number.
+    uint64_t files = 0;
+    int64_t file_count = 0;
+
     //! A hash of where its rows lie, which compaction changes. It is kept only for a query that can tell.
     std::optional<uint64_t> layout;
     //! A hash of all its rows. It costs a scan, so it is taken only where a doubt could not be borne.

@@ -77,11 +77,15 @@ Change NativeSource::Between(duckdb::ClientContext &context, const TableRef &tab
     return is_written ? Change::MODIFIED : may_be_written ? Change::UNKNOWN : Change::NONE;
 }
 
-bool NativeSource::HasOnlyGrown(duckdb::ClientContext &context, const TableRef &table, const Version &from,
-                                const Version &to) const {
+std::string NativeSource::ObstacleToDelta(duckdb::ClientContext &context, const TableRef &table, const Version &from,
+                                          const Version &to) {
+    if (from.identity != to.identity) {
+        return fmt::format("{} has no history from before it was attached", table.Display());
+    }
     const auto attachment = duckdb::Catalog::GetCatalog(context, table.database).GetAttached().oid;
-    return !log.IsBeingWritten(table, true) && from.identity == to.identity && from.last_edit == to.last_edit &&
-           std::cmp_less(log.Latest(attachment, table).edit_commit, from.snapshot);
+    const bool has_only_grown = !log.IsBeingWritten(table, true) && from.last_edit == to.last_edit &&
+                                std::cmp_less(log.Latest(attachment, table).edit_commit, from.snapshot);
+    return has_only_grown ? "" : fmt::format("{} is a DuckDB table, and has had more than appends", table.Display());
 }
 
 FirstChange NativeSource::FirstChangeAfter(const TableRef &table, const Version &version) const {

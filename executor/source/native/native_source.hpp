@@ -26,9 +26,8 @@ public:
                    bool is_stored_beside) override;
     [[nodiscard]] FirstChange FirstChangeAfter(const TableRef &table, const Version &version) const override;
     [[nodiscard]] bool NeedsContent(const Version &version) const override;
-    //! Whether nothing but appends has happened to the table between the two.
-    [[nodiscard]] bool HasOnlyGrown(duckdb::ClientContext &context, const TableRef &table, const Version &from,
-                                    const Version &to) const;
+    std::string ObstacleToDelta(duckdb::ClientContext &context, const TableRef &table, const Version &from,
+                                const Version &to) override;
 
     [[nodiscard]] std::optional<Version> Predict(const Version &, int64_t) const override { return std::nullopt; }
     std::optional<Version> NoteWrite(const TableRef &table, const std::optional<Version> &before) override;

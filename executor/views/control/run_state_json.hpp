@@ -10,7 +10,7 @@ namespace stoker {
 
 BOOST_DESCRIBE_STRUCT(Version, (),
                       (identity, columns, table_id, row_count, next_row_id, rows_written, newest_row, snapshot,
-                       snapshot_time, layout, content, last_write, last_edit))
+                       snapshot_time, token, files, file_count, layout, content, last_write, last_edit))
 BOOST_DESCRIBE_STRUCT(ParentMark, (), (run, served))
 BOOST_DESCRIBE_STRUCT(QueryMeaning, (), (text, definitions, environment, calls_host_function))
 

@@ -112,7 +112,7 @@ void Drop(ViewSession &session) {
 //! No hook sees a background connection's statements.
 void NoteNames(ViewSession &session) {
     const auto &view = session.view;
-    auto &source = session.services.sources.Of(view.table);
+    auto &source = session.services.sources.OfStorage(view.table);
     if (view.target || view.phase != ViewPhase::CREATING) {
         source.NoteWrite(view.table, std::nullopt);
     }

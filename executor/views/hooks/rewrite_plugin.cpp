@@ -50,7 +50,7 @@ struct RunningQuery final : duckdb::ClientContextState {
 //! For a user's statement that scans a table. No fault of ours fails the statement.
 void WithRewriter(duckdb::ClientContext &context, const LogicalOperator &plan,
                   const std::function<void(QueryRewriter &)> &work) {
-    const bool applies = !rewrite::ScannedTables(plan).empty() && !IsBackground(context) && IsOn(context);
+    const bool applies = !rewrite::TablesScannedBy(plan).IsEmpty() && !IsBackground(context) && IsOn(context);
     try {
         if (const auto runtime = applies ? FindRuntime(*context.db) : nullptr) {
             work(runtime->Views().Rewriter());

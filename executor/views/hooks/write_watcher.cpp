@@ -10,6 +10,7 @@
 #include "executor/runtime/runtime.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/lake_feed.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/views/hooks/write_guard.hpp"
 #include "executor/views/view_service.hpp"
@@ -65,6 +66,9 @@ void Announce(Writes &writes, Runtime &runtime) {
             services.sources.native.NoteCommit({.table = *table,
                                                 .is_newly_named = write.kind == Kind::CREATE,
                                                 .is_append = write.kind == Kind::APPEND});
+            const bool is_named = write.kind == Kind::CREATE;
+            services.sources.remote.NoteCommit(*table, is_named || write.kind == Kind::DROP ? std::optional(is_named)
+                                                                                            : std::nullopt);
             has_news = true;
         }
         if (needs_name) {
@@ -74,6 +78,7 @@ void Announce(Writes &writes, Runtime &runtime) {
     writes.warning.reset();
     if (writes.changes_databases) {
         services.feed.Wake();
+        services.sources.remote.Review();
     }
     if (has_news && !runtime.Catalog()->views.empty()) {
         runtime.Views().SourcesChanged();

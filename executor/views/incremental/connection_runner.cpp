@@ -1,6 +1,7 @@
 #include "executor/views/incremental/connection_runner.hpp"
 
 #include "common/sql_text.hpp"
+#include "executor/source/folder/folder_tables.hpp"
 #include "executor/views/incremental/lowering.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
@@ -47,9 +48,9 @@ struct ConnectionRunner::State final : duckdb::ClientContextState {
             auto &get = plan.Cast<duckdb::LogicalGet>();
             // Counting a table's rows reads none of its values.
             const bool reads_values = !std::ranges::all_of(get.GetColumnIds(), &duckdb::ColumnIndex::IsVirtualColumn);
-            if (const auto table = reads_values ? get.GetTable() : nullptr; table && table->IsDuckTable()) {
+            if (const auto table = get.GetTable(); reads_values && table && table->IsDuckTable()) {
                 native_scan = std::exchange(get.function.function, CountedScan<false>);
-            } else if (table) {
+            } else if (reads_values && (table || ReadsParquet(get.function.name))) {
                 lake_scan = std::exchange(get.function.function, CountedScan<true>);
             }
         }

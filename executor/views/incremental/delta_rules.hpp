@@ -7,7 +7,7 @@
 namespace stoker::incremental {
 
 //! How one of a plan's tables differs from what the stored rows reflect.
-struct TableDelta {
+struct TableEvents {
     uint64_t row_count = 0;
     //! Null if nothing changed. Else a change with the columns in `by_position`.
     Relation change;
@@ -16,7 +16,7 @@ struct TableDelta {
 
 //! What has happened since the stored rows were written.
 struct Events {
-    std::map<const duckdb::TableCatalogEntry *, TableDelta> tables;
+    std::map<const duckdb::TableCatalogEntry *, TableEvents> tables;
     //! The values of the plan's clock terms.
     std::vector<duckdb::Value> clock_before;
     std::vector<duckdb::Value> clock_now;

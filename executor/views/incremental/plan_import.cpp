@@ -2,6 +2,7 @@
 
 #include "common/invariant.hpp"
 #include "executor/host/compat/bound_plans.hpp"
+#include "executor/source/table_entries.hpp"
 #include "executor/views/incremental/expression_import.hpp"
 #include "executor/views/incremental/filter_placement.hpp"
 #include "executor/views/incremental/groupings.hpp"
@@ -190,18 +191,19 @@ private:
     }
 
     Relation ImportGet(duckdb::LogicalGet &get) {
-        if (auto table = get.GetTable()) {
-            if (!ScansPresentRows(context, get)) {
+        if (auto *table = TableOfScan(context, get)) {
+            if (get.GetTable() && !ScansPresentRows(context, get)) {
                 throw Unmaintainable(fmt::format("Stoker cannot follow the changes of its scan of {}", table->name));
             }
-            Scan scan{table.get()};
+            Scan scan{table};
             for (const auto &column : DefineAll(get)) {
                 scan.outputs.push_back({column, get.GetColumnIds()[scan.outputs.size()].GetPrimaryIndex()});
             }
             return Make(std::move(scan));
         }
         if (!OnlyComputes(get.function.name)) {
-            throw Unmaintainable(fmt::format("Stoker cannot see changes behind {}()", get.function.name));
+            throw Unmaintainable(
+                fmt::format("Stoker cannot read just the changed rows behind {}()", get.function.name));
         }
         Generate generate;
         Relations inputs;

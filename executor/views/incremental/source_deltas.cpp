@@ -80,17 +80,17 @@ std::vector<duckdb::Value> ReadClock(duckdb::ClientContext &context, const Maint
 SourceDeltas::SourceDeltas(Runner &runner, const MaintenancePlan &plan, std::vector<TableHistory> histories)
     : runner(runner), plan(plan), histories(std::move(histories)) {
     for (size_t place = 0; place < plan.tables.size(); place++) {
-        if (const auto &history = this->histories.at(place);
-            history.has_changed && !plan.tables[place]->IsDuckTable()) {
-            lake_deltas.try_emplace(place, runner.context, *plan.tables[place], history.origin);
+        if (const auto &open_delta = this->histories.at(place).open_delta;
+            open_delta && !plan.tables[place]->IsDuckTable()) {
+            deltas[place] = open_delta(*plan.tables[place]);
         }
     }
 }
 
 int64_t SourceDeltas::TouchedRows() const {
     uint64_t rows = 0;
-    for (const auto &[place, delta] : lake_deltas) {
-        rows += delta.TouchedRows();
+    for (const auto &[place, delta] : deltas) {
+        rows += delta->TouchedRows();
     }
     return static_cast<int64_t>(rows);
 }
@@ -100,11 +100,11 @@ Events SourceDeltas::Read(MaintenanceState &state) {
     for (size_t place = 0; place < plan.tables.size(); place++) {
         auto &table = *plan.tables[place];
         auto &delta = events.tables[&table] = {histories[place].row_count};
-        if (!histories[place].has_changed) {
+        if (!histories[place].open_delta) {
             continue;
         }
         const auto outputs = ColumnsRead(plan, table);
-        TableReader::Columns positions;
+        duckdb::vector<duckdb::column_t> positions;
         Columns columns;
         for (const auto &output : outputs) {
             delta.by_position[output.position] = output.column;
@@ -114,7 +114,7 @@ Events SourceDeltas::Read(MaintenanceState &state) {
         if (table.IsDuckTable()) {
             delta.change = ReadAppended(runner, table, outputs, state.marks.at(place));
         } else {
-            delta.change = Buffered(lake_deltas.at(place).Read(positions), Merged(columns, {Weight()}));
+            delta.change = Buffered(deltas.at(place)->Read(positions), Merged(columns, {Weight()}));
             read_rows += RowCount(delta.change);
         }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/source/ducklake/lake_delta.hpp"
+#include "executor/source/table_delta.hpp"
 #include "executor/views/control/maintenance_state.hpp"
 #include "executor/views/incremental/delta_rules.hpp"
 
@@ -9,10 +9,8 @@ namespace stoker::incremental {
 //! What the read set says of one of a plan's tables.
 struct TableHistory {
     uint64_t row_count = 0;
-    //! A DuckDB table that has changed must only have been appended to.
-    bool has_changed = false;
-    //! For a lake table that has changed.
-    LakeDelta::Origin origin;
+    //! As Source::OpenDelta. Null unless the table has changed.
+    std::function<std::unique_ptr<TableDelta>(duckdb::TableCatalogEntry &)> open_delta;
 };
 
 //! Reads what has happened to a plan's tables and to the clock.
@@ -32,7 +30,7 @@ private:
     const MaintenancePlan &plan;
     const std::vector<TableHistory> histories;
     //! By the table's place.
-    std::map<size_t, LakeDelta> lake_deltas;
+    std::map<size_t, std::unique_ptr<TableDelta>> deltas;
 };
 
 //! For a full refresh: no change, and a state whose marks and clock stand at the present.

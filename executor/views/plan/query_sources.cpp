@@ -5,6 +5,7 @@
 #include "common/sql_text.hpp"
 #include "executor/host/compat/bound_plans.hpp"
 #include "executor/source/databases.hpp"
+#include "executor/source/folder/folder_tables.hpp"
 #include "parser/lookup_rewrite.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -14,7 +15,7 @@
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
 #include <duckdb/common/types/uuid.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -37,6 +38,14 @@ bool VariesBetweenCalls(duckdb::ScalarFunctionCatalogEntry &entry) {
            });
 }
 
+std::vector<std::string> ColumnsOf(const duckdb::LogicalGet &scan) {
+    std::vector<std::string> columns;
+    for (const auto &column : scan.GetColumnIds()) {
+        columns.push_back(QuoteName(scan.GetColumnName(column)) + scan.GetColumnType(column).ToString());
+    }
+    return columns;
+}
+
 } // namespace
 
 void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
@@ -45,7 +54,8 @@ void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
         NoteFunction(entry);
     } else if (entry.name == LOOKUP_FUNCTION) {
         NeverSkip("it has a lookup join");
-    } else if (is_strict && entry.type == CatalogType::TABLE_FUNCTION_ENTRY && !OnlyComputes(entry.name)) {
+    } else if (allowed != Allowed::ANYTHING && entry.type == CatalogType::TABLE_FUNCTION_ENTRY &&
+               !OnlyComputes(entry.name) && !(allowed == Allowed::TABLES_AND_GLOBS && ReadsParquet(entry.name))) {
         NeverSkip(fmt::format("Stoker cannot see changes behind {}()", entry.name));
     } else if (entry.internal) {
         return;
@@ -95,7 +105,7 @@ std::string QuerySources::NoteTable(duckdb::CatalogEntry &entry) {
     if (entry.type == duckdb::CatalogType::VIEW_ENTRY) {
         auto &view = entry.Cast<duckdb::ViewCatalogEntry>();
         NoteDefinition(entry, fmt::format("({}) {}", fmt::join(view.aliases, ","), view.GetQuery().ToString()));
-    } else if (database->IsLake() || database->type == "duckdb") {
+    } else if (database->IsLake() || database->type == "duckdb" || database->is_polled) {
         reads_watched_table = true;
     } else {
         NeverSkip(fmt::format("Stoker cannot see changes to {}", table.Display()));
@@ -106,7 +116,16 @@ std::string QuerySources::NoteTable(duckdb::CatalogEntry &entry) {
 void QuerySources::NoteScan(const duckdb::LogicalGet &scan) {
     auto table = scan.GetTable();
     if (!table) {
-        if (!OnlyComputes(scan.function.name)) {
+        const auto globs = GlobsOf(scan);
+        for (const auto &glob : globs) {
+            tables.emplace(glob.Key(), glob);
+            reads_watched_table = true;
+            // The files decide its columns, and a new one can change their types.
+            file_columns.insert(fmt::format("{} {}", glob.Key(), ColumnsOf(scan)));
+        }
+        // A scan that has no arguments is of a table that the binder has looked up.
+        const bool is_of_entry = scan.function.name == "delta_scan" && scan.parameters.empty();
+        if (globs.empty() && !is_of_entry && !OnlyComputes(scan.function.name)) {
             NeverSkip(fmt::format("Stoker cannot see changes behind {}()", scan.function.name));
         }
         return;
@@ -136,7 +155,7 @@ void QuerySources::NotePlan(const duckdb::LogicalOperator &plan) {
 }
 
 void QuerySources::NeverSkip(std::string reason) {
-    if (is_strict) {
+    if (allowed != Allowed::ANYTHING) {
         throw SqlError("{}", reason);
     }
     if (unskippable_reason.empty()) {

@@ -16,11 +16,15 @@ namespace stoker {
 
 class Databases;
 
+//! What a query may read.
+enum class Allowed { TABLES, TABLES_AND_GLOBS, ANYTHING };
+
 //! What a query's rows depend on, gathered while DuckDB binds it.
 class QuerySources {
 public:
-    //! A strict one throws SqlError in place of noting an `unskippable_reason`, and so before DuckDB binds the cause.
-    QuerySources(const Databases &databases, bool is_strict) : databases(databases), is_strict(is_strict) {}
+    //! Unless anything goes, it throws SqlError in place of noting an `unskippable_reason`, before DuckDB binds the
+    //! cause.
+    QuerySources(const Databases &databases, Allowed allowed) : databases(databases), allowed(allowed) {}
 
     //! Each entry that the binder looks up. Unlike the plan, these include what it folds into constants.
     void NoteEntry(duckdb::CatalogEntry &entry);
@@ -34,6 +38,8 @@ public:
     std::string unskippable_reason;
     //! The text of the plain views, macros and types that it uses.
     std::set<std::string> definitions;
+    //! The names and types of the columns that it reads from each glob.
+    std::set<std::string> file_columns;
     //! One text for each function that the host has registered, which differs if it is registered again.
     std::set<std::string> host_functions;
 
@@ -46,7 +52,7 @@ private:
     void NeverSkip(std::string reason);
 
     const Databases &databases;
-    const bool is_strict;
+    const Allowed allowed;
     std::map<std::string, size_t> defining_databases;
 };
 

@@ -4,6 +4,7 @@
 #include "executor/host/compat/lake_transaction.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
+#include "executor/source/table_entries.hpp"
 #include "executor/views/incremental/plan_text.hpp"
 #include "executor/views/incremental/unmaintainable.hpp"
 
@@ -14,10 +15,8 @@ namespace stoker {
 namespace {
 
 TableRef NameOf(const duckdb::TableCatalogEntry &entry, const ViewDefinition &view, const ViewPlan &plan) {
-    const auto found = std::ranges::find_if(plan.bound.sources, [&](const TableRef &source) {
-        return EqualsIgnoringCase(source.database, entry.ParentCatalog().GetName()) &&
-               source.schema == entry.ParentSchema().name && source.name == entry.name;
-    });
+    const auto found =
+        std::ranges::find_if(plan.bound.sources, [&](const TableRef &source) { return IsEntryOf(entry, source); });
     if (found == plan.bound.sources.end()) {
         throw incremental::Unmaintainable("Stoker cannot see changes to " + entry.name);
     }

@@ -193,6 +193,7 @@ QueryMeaning MeaningOf(duckdb::ClientContext &context, const ViewDefinition &vie
     }
     auto environment =
         fmt::format("{} {} {}", view.query.time_zone, ChangedResultSettings(context), sources.host_functions);
+    environment += fmt::to_string(fmt::join(sources.file_columns, ""));
     for (const auto &column : bound.columns) {
         environment += fmt::format(",{} {}", QuoteName(column.name), column.type);
     }
@@ -250,12 +251,14 @@ void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool
 
 ViewPlan PlanView(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view) {
     ViewPlan plan;
-    connection.WithContext([&](duckdb::ClientContext &context) { plan = Plan(context, {databases, false}, view); });
+    connection.WithContext(
+        [&](duckdb::ClientContext &context) { plan = Plan(context, {databases, Allowed::ANYTHING}, view); });
     return plan;
 }
 
-ViewPlan PlanRepeatableView(duckdb::ClientContext &context, const Databases &databases, const ViewDefinition &view) {
-    return Plan(context, {databases, true}, view);
+ViewPlan PlanRepeatableView(duckdb::ClientContext &context, const Databases &databases, const ViewDefinition &view,
+                            bool may_read_globs) {
+    return Plan(context, {databases, may_read_globs ? Allowed::TABLES_AND_GLOBS : Allowed::TABLES}, view);
 }
 
 std::optional<TableInfo> LookUpTable(BackgroundConnection &connection, const TableRef &table) {

@@ -40,7 +40,8 @@ void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool
 ViewPlan PlanView(BackgroundConnection &connection, const Databases &databases, const ViewDefinition &view);
 //! The same in any session, for a query whose rows follow from its tables alone. For any other it throws, before a
 //! table function or a volatile one can run.
-ViewPlan PlanRepeatableView(duckdb::ClientContext &context, const Databases &databases, const ViewDefinition &view);
+ViewPlan PlanRepeatableView(duckdb::ClientContext &context, const Databases &databases, const ViewDefinition &view,
+                            bool may_read_globs);
 
 //! The table or plain view of that name, as the connection's transaction sees it.
 std::optional<TableInfo> LookUpTable(BackgroundConnection &connection, const TableRef &table);

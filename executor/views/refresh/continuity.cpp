@@ -15,22 +15,6 @@ bool IsAsKept(const Version &version, const KeptTable &kept) {
 
 } // namespace
 
-std::string ObstacleInSource(duckdb::ClientContext &context, const Sources &sources, const TableRef &table,
-                             const Version &from, const Version &to) {
-    if (!table.IsInLake()) {
-        if (from.identity != to.identity) {
-            return fmt::format("{} has no history from before it was attached", table.Display());
-        }
-        return sources.native.HasOnlyGrown(context, table, from, to)
-                   ? ""
-                   : fmt::format("{} is a DuckDB table, and has had more than appends", table.Display());
-    }
-    if (from.identity != to.identity || !from.snapshot_time) {
-        return fmt::format("{} has been replaced", table.Display());
-    }
-    return from.columns == to.columns ? "" : fmt::format("the columns of {} have changed", table.Display());
-}
-
 ChangeSize SizeOfChange(const Observation &seen, const RunState &last) {
     ChangeSize size;
     for (const auto &[key, to] : seen.reads) {
@@ -81,10 +65,12 @@ SourceHistories HistoriesOf(ViewSession &session, const ViewMaintenance &mainten
             continue;
         }
         const auto &from = last.reads.at(key);
-        histories.obstacle =
-            ObstacleInSource(*session.connection.Native().context, session.services.sources, table, from, to);
-        history.has_changed = true;
-        history.origin = {from.snapshot, from.snapshot_time.value_or(TimePoint()), to.row_count - from.row_count};
+        auto &source = session.services.sources.Of(table);
+        auto &context = *session.connection.Native().context;
+        histories.obstacle = source.ObstacleToDelta(context, table, from, to);
+        history.open_delta = [&source, &context, from, to](duckdb::TableCatalogEntry &entry) {
+            return source.OpenDelta(context, entry, from, to);
+        };
     }
     return histories;
 }

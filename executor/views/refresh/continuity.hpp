@@ -11,10 +11,6 @@ namespace stoker {
 // Whether a refresh can carry on from the last one. Each obstacle is worded for `last_method_reason`, and is empty if
 // there is none. Each call works in the transaction that observed.
 
-//! Why the rows that came and went between two versions of a table cannot be read.
-std::string ObstacleInSource(duckdb::ClientContext &context, const Sources &sources, const TableRef &table,
-                             const Version &from, const Version &to);
-
 //! From the versions alone, without the touched rows.
 ChangeSize SizeOfChange(const Observation &seen, const RunState &last);
 

@@ -25,7 +25,7 @@ void ForEachTable(ViewDefinition &view, const std::function<void(TableRef &)> &v
 
 //! Another store's ids for other databases mean nothing here, unless one is attached.
 std::string IdHere(const TableRef &table, const Databases &databases) {
-    if (table.IsInLake() && databases.Find(table.database_id)) {
+    if (table.IsGlob() || (table.IsInLake() && databases.Find(table.database_id))) {
         return table.database_id;
     }
     if (const auto namesake = databases.FindByAlias(table.database)) {

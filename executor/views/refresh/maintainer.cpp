@@ -74,7 +74,7 @@ public:
         state.method_reason = reason;
         writes.state.view = Patches() ? writes.view.after : KeptTable{.rows = state.written_rows};
         if (Patches()) {
-            state.written = session.services.sources.Of(view.Storage()).Predict(*own, state.written_rows);
+            state.written = session.services.sources.OfStorage(view.Storage()).Predict(*own, state.written_rows);
             if (state.written) {
                 state.written->row_count = writes.state.view.rows;
             }

@@ -135,7 +135,7 @@ std::optional<Version> VersionOfStorage(ViewSession &session) {
 bool HasLostFiles(ViewSession &session, const TableRef &table, bool is_thorough) {
     bool is_lost = false;
     session.connection.WithContext([&](duckdb::ClientContext &context) {
-        is_lost = session.services.sources.Of(table).HasLostFiles(context, table, is_thorough);
+        is_lost = session.services.sources.OfStorage(table).HasLostFiles(context, table, is_thorough);
     });
     return is_lost;
 }

@@ -8,6 +8,7 @@
 #include "executor/host/compat/without_inlining.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/scheduler/clock.hpp"
+#include "executor/source/remote/remote_feed.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
 
@@ -62,6 +63,7 @@ void RefreshRun::Run(const std::function<RefreshMethod()> &choose, const std::fu
 
 bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std::function<bool()> &record) {
     SyncLakes(services, {&view}, session.stop);
+    services.sources.remote.SyncForRefresh(view, session.stop);
     bool is_planned = false;
     bool is_committed = false;
     auto method = RefreshMethod::SKIP;
@@ -148,7 +150,7 @@ ViewShape RefreshRun::Shape() const {
             .columns_fit =
                 view.target || (seen.table && seen.table->columns == plan.bound.columns && !SetsPartitioning(view)),
             .is_costly_to_empty =
-                !view.target && seen.own && services.sources.Of(view.Storage()).IsCostlyToEmpty(*seen.own)};
+                !view.target && seen.own && services.sources.OfStorage(view.Storage()).IsCostlyToEmpty(*seen.own)};
 }
 
 void RefreshRun::Write(RefreshMethod method) {
@@ -172,7 +174,8 @@ void RefreshRun::Write(RefreshMethod method) {
     }
     after_commit = written.after_commit;
     const bool is_replaced = method == RefreshMethod::REPLACE && seen.own;
-    result.state.written = is_replaced ? services.sources.Of(storage).Predict(*seen.own, written.rows) : std::nullopt;
+    result.state.written =
+        is_replaced ? services.sources.OfStorage(storage).Predict(*seen.own, written.rows) : std::nullopt;
     result.state.written_rows = written.rows;
     maintainer.Finish(result.state);
     result.outcome = RefreshOutcome::WRITTEN;
@@ -208,7 +211,7 @@ void RefreshRun::NoteSuccess() {
 
 void RefreshRun::Settle() {
     const auto &storage = view.Storage();
-    const auto left = services.sources.Of(storage).NoteWrite(storage, seen.own);
+    const auto left = services.sources.OfStorage(storage).NoteWrite(storage, seen.own);
     if (view.append || result.state.written) {
         return;
     }

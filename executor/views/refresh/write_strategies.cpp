@@ -36,7 +36,7 @@ Inheritance InheritanceOf(ViewSession &session, duckdb::ClientContext &context,
                                            column.Comment().ToSQLString()));
         }
     }
-    Inheritance inheritance{session.services.sources.Of(table).FittingsOf(context, table, dropped)};
+    Inheritance inheritance{session.services.sources.OfStorage(table).FittingsOf(context, table, dropped)};
     // DuckDB alters no table that has an index, so these go first.
     auto &after_rows = inheritance.fittings.after_rows;
     after_rows.insert(after_rows.begin(), comments.begin(), comments.end());

@@ -99,14 +99,16 @@ BoundView BindView(duckdb::ClientContext &context, const Databases &databases, c
     BoundView bound{Located(view, databases)};
     const auto zone = ReadSession(context).time_zone;
     auto &search_path = *duckdb::ClientData::Get(context).catalog_search_path;
-    // A replacement scan would open any file that a stranger's definition names.
-    const boost::scope::scope_exit restore(
-        [&, path = search_path.GetSetPaths(), replaces = std::exchange(context.config.use_replacement_scans, false)] {
-            search_path.Set(path, duckdb::CatalogSetPathType::SET_DIRECTLY);
-            context.config.use_replacement_scans = replaces;
-        });
+    // Only the store's views get here with globs. A lake's definition may be a stranger's, and must open no file.
+    const bool reads_globs = std::ranges::any_of(view.sources, &TableRef::IsGlob);
+    const bool replaces = context.config.use_replacement_scans;
+    context.config.use_replacement_scans = replaces && reads_globs;
+    const boost::scope::scope_exit restore([&, path = search_path.GetSetPaths()] {
+        search_path.Set(path, duckdb::CatalogSetPathType::SET_DIRECTLY);
+        context.config.use_replacement_scans = replaces;
+    });
     SetSearchPath(context, SearchPathOf(view, databases));
-    bound.plan = PlanRepeatableView(context, databases, bound.definition);
+    bound.plan = PlanRepeatableView(context, databases, bound.definition, reads_globs);
     if (bound.plan.meaning.calls_host_function || !bound.plan.layouts.empty()) {
         throw Unusable(bound.plan.layouts.empty() ? "it calls a function of the host program"
                                                   : "it reads row ids or file names");

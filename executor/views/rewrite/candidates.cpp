@@ -8,6 +8,7 @@
 #include "executor/store/store.hpp"
 #include "executor/views/refresh/lake_definition.hpp"
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -79,18 +80,24 @@ CandidateIndex::SharedListing CandidateIndex::OfLake(duckdb::ClientContext &cont
         const auto text = entry.comment.ToString();
         List(*listing, *before, KeyOf(text), [&]() -> std::shared_ptr<const ViewDefinition> {
             const auto stored = DecodeLakeDefinition(text, lake, services.databases);
-            return stored && !stored->is_redacted ? std::make_shared<ViewDefinition>(stored->view) : nullptr;
+            const bool is_safe =
+                stored && !stored->is_redacted && std::ranges::none_of(stored->view.sources, &TableRef::IsGlob);
+            return is_safe ? std::make_shared<ViewDefinition>(stored->view) : nullptr;
         });
     });
     const Lock lock(mutex);
     return of_lakes[lake.database_id] = std::move(listing);
 }
 
-Candidates CandidateIndex::Over(duckdb::ClientContext &context, const std::set<duckdb::TableCatalogEntry *> &tables) {
+void CandidateIndex::ForEachListed(duckdb::ClientContext &context, const ScannedTables &tables,
+                                   const std::function<void(const Candidates &)> &visit) {
     const auto stored = OfStore();
-    Candidates found;
-    std::unordered_set<int64_t> ids;
-    for (auto *entry : tables) {
+    const auto visit_listed = [&](const Listing &listing, const TableRef &table) {
+        if (const auto views = listing.by_table.find(table.Key()); views != listing.by_table.end()) {
+            visit(views->second);
+        }
+    };
+    for (auto *entry : tables.entries) {
         auto own_schema = OwnSchemaOfLake(context, entry->catalog);
         const auto database = own_schema || !stored->by_table.empty()
                                   ? services.databases.FindByAlias(entry->catalog.GetName())
@@ -99,16 +106,30 @@ Candidates CandidateIndex::Over(duckdb::ClientContext &context, const std::set<d
             continue;
         }
         const TableRef table{database->id, database->alias, entry->schema.name, entry->name};
-        const auto key = table.Key();
         // The lake's come first, since they are those of this transaction's snapshot.
-        for (const auto &listing :
-             {own_schema && database->IsLake() ? OfLake(context, *own_schema, table) : stored, stored}) {
-            if (const auto views = listing->by_table.find(key); views != listing->by_table.end()) {
-                std::ranges::copy_if(views->second, std::back_inserter(found),
-                                     [&](const auto &view) { return ids.insert(view->definition->id).second; });
-            }
+        if (own_schema && database->IsLake()) {
+            visit_listed(*OfLake(context, *own_schema, table), table);
         }
+        visit_listed(*stored, table);
     }
+    for (const auto &glob : tables.globs) {
+        visit_listed(*stored, glob);
+    }
+}
+
+bool CandidateIndex::HasAnyOver(duckdb::ClientContext &context, const ScannedTables &tables) {
+    bool has_any = false;
+    ForEachListed(context, tables, [&](const Candidates &) { has_any = true; });
+    return has_any;
+}
+
+Candidates CandidateIndex::Over(duckdb::ClientContext &context, const ScannedTables &tables) {
+    Candidates found;
+    boost::unordered_flat_set<int64_t> ids;
+    ForEachListed(context, tables, [&](const Candidates &views) {
+        std::ranges::copy_if(views, std::back_inserter(found),
+                             [&](const auto &view) { return ids.insert(view->id).second; });
+    });
     return found;
 }
 

@@ -21,8 +21,10 @@ struct Candidate {
         std::shared_ptr<const ViewOutline> outline;
     };
 
-    explicit Candidate(std::shared_ptr<const ViewDefinition> definition) : definition(std::move(definition)) {}
+    explicit Candidate(std::shared_ptr<const ViewDefinition> definition)
+        : id(definition->id), definition(std::move(definition)) {}
 
+    const int64_t id;
     const std::shared_ptr<const ViewDefinition> definition;
 
     Mutex mutex;
@@ -35,13 +37,21 @@ struct Candidate {
 
 using Candidates = std::vector<std::shared_ptr<Candidate>>;
 
+struct ScannedTables {
+    [[nodiscard]] bool IsEmpty() const { return entries.empty() && globs.empty(); }
+
+    std::set<duckdb::TableCatalogEntry *> entries;
+    std::vector<TableRef> globs;
+};
+
 //! Finds the views over a table, among the store's and those that the table's lake defines. Thread-safe.
 class CandidateIndex {
 public:
     explicit CandidateIndex(const ViewServices &services) : services(services) {}
 
     //! In the context's transaction. Each view once.
-    Candidates Over(duckdb::ClientContext &context, const std::set<duckdb::TableCatalogEntry *> &tables);
+    Candidates Over(duckdb::ClientContext &context, const ScannedTables &tables);
+    bool HasAnyOver(duckdb::ClientContext &context, const ScannedTables &tables);
 
 private:
     struct Listing {
@@ -53,6 +63,8 @@ private:
     };
     using SharedListing = std::shared_ptr<const Listing>;
 
+    void ForEachListed(duckdb::ClientContext &context, const ScannedTables &tables,
+                       const std::function<void(const Candidates &)> &visit);
     SharedListing OfStore();
     SharedListing OfLake(duckdb::ClientContext &context, duckdb::SchemaCatalogEntry &own_schema, const TableRef &lake);
 

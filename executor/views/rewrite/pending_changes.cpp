@@ -1,6 +1,7 @@
 #include "executor/views/rewrite/pending_changes.hpp"
 
-#include "executor/source/ducklake/lake_delta.hpp"
+#include "executor/source/source.hpp"
+#include "executor/source/table_delta.hpp"
 #include "executor/source/table_entries.hpp"
 #include "executor/views/incremental/runner.hpp"
 
@@ -104,7 +105,7 @@ InputChange ReadChange(duckdb::ClientContext &context, const Relation &input, co
     const auto growth = source.now.row_count - source.then.row_count;
     const auto came = std::max({source.now.next_row_id - source.then.next_row_id, growth, int64_t{0}});
     RequireCheap(came + came - growth, standing);
-    if (!source.table.IsInLake()) {
+    if (scan.table->IsDuckTable()) {
         const auto row_id = NewColumn(duckdb::LogicalType::BIGINT);
         scan.outputs.push_back({row_id, duckdb::COLUMN_IDENTIFIER_ROW_ID});
         const auto is_new =
@@ -113,37 +114,37 @@ InputChange ReadChange(duckdb::ClientContext &context, const Relation &input, co
         change.row_count = std::max<int64_t>(growth, 1);
         return change;
     }
-    LakeDelta delta(context, *scan.table, {source.then.snapshot, *source.then.snapshot_time, growth});
-    if (std::cmp_greater(delta.TouchedRows(), FEW_ROWS)) {
-        RequireCheap(static_cast<int64_t>(delta.TouchedRows()), standing);
+    const auto delta = source.format->OpenDelta(context, *scan.table, source.then, source.now);
+    if (std::cmp_greater(delta->TouchedRows(), FEW_ROWS)) {
+        RequireCheap(static_cast<int64_t>(delta->TouchedRows()), standing);
     }
-    TableReader::Columns positions;
+    duckdb::vector<duckdb::column_t> positions;
     std::ranges::transform(scan.outputs, std::back_inserter(positions), &Scan::Output::position);
     // A scan that needs no column is given the row id.
     std::erase_if(positions, duckdb::IsVirtualColumn);
     auto columns = input->columns;
     columns.resize(positions.size());
     columns.push_back(change.weight);
-    auto rows = Net(context, delta.Read(positions), change.has_removals);
+    auto rows = Net(context, delta->Read(positions), change.has_removals);
     change.row_count = static_cast<int64_t>(rows->Count());
     change.rows = Buffered(std::move(rows), columns);
     return change;
 }
 
-const Standing::Source *SourceOf(duckdb::ClientContext &context, const Relation &node, const Standing &standing) {
+const Standing::Source *SourceOf(const Relation &node, const Standing &standing) {
     const auto *scan = node->As<Scan>();
     const auto found = std::ranges::find_if(standing.sources, [&](const Standing::Source &source) {
-        return scan && FindTableEntry(context, source.table).get() == scan->table;
+        return scan && IsEntryOf(*scan->table, source.table);
     });
     return found == standing.sources.end() ? nullptr : &*found;
 }
 
 } // namespace
 
-int64_t RowsOf(duckdb::ClientContext &context, const Relation &input, const Standing &standing) {
+int64_t RowsOf(const Relation &input, const Standing &standing) {
     int64_t rows = 0;
     for (const auto &node : BottomUp(input)) {
-        const auto *source = SourceOf(context, node, standing);
+        const auto *source = SourceOf(node, standing);
         rows += source ? source->now.row_count : 0;
     }
     return rows;
@@ -154,7 +155,7 @@ std::vector<InputChange> ReadChanges(duckdb::ClientContext &context, const Block
     for (size_t place = 0; place < view.inputs.size(); place++) {
         const auto &leaf = LeafOf(view.inputs[place]);
         for (const auto &node : BottomUp(leaf)) {
-            const auto *source = SourceOf(context, node, standing);
+            const auto *source = SourceOf(node, standing);
             if (node->As<Scan>() && !source) {
                 throw Unusable("its tables have changed");
             }

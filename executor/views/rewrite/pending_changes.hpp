@@ -18,7 +18,7 @@ struct InputChange {
 };
 
 //! The rows of a block's input in the transaction, if it is a table. Else those of all the tables that it reads.
-int64_t RowsOf(duckdb::ClientContext &context, const Relation &input, const Standing &standing);
+int64_t RowsOf(const Relation &input, const Standing &standing);
 
 //! Leaves out an input whose changes cancel out. Throws if they cannot be read, or not cheaply.
 std::vector<InputChange> ReadChanges(duckdb::ClientContext &context, const Block &view, const Standing &standing);

@@ -1,6 +1,7 @@
 #include "executor/views/rewrite/query_rewriter.hpp"
 
 #include "executor/source/databases.hpp"
+#include "executor/source/folder/folder_tables.hpp"
 #include "executor/views/incremental/lowering.hpp"
 #include "executor/views/incremental/plan_import.hpp"
 #include "executor/views/incremental/unmaintainable.hpp"
@@ -186,13 +187,15 @@ private:
     std::map<duckdb::idx_t, Order> most_decisive_reader;
 };
 
-void AddScannedTables(const LogicalOperator &op, std::set<duckdb::TableCatalogEntry *> &tables) {
+void AddScannedTables(const LogicalOperator &op, ScannedTables &tables) {
     if (auto table = op.type == Kind::LOGICAL_GET ? op.Cast<duckdb::LogicalGet>().GetTable() : nullptr) {
         const auto &database = table->catalog.GetAttached();
         if (!database.IsSystem() && !database.IsTemporary() &&
             database.GetVisibility() != duckdb::AttachVisibility::HIDDEN) {
-            tables.insert(table.get());
+            tables.entries.insert(table.get());
         }
+    } else if (op.type == Kind::LOGICAL_GET) {
+        std::ranges::move(GlobsOf(op.Cast<duckdb::LogicalGet>()), std::back_inserter(tables.globs));
     }
     for (const auto &child : op.children) {
         AddScannedTables(*child, tables);
@@ -201,8 +204,8 @@ void AddScannedTables(const LogicalOperator &op, std::set<duckdb::TableCatalogEn
 
 } // namespace
 
-std::set<duckdb::TableCatalogEntry *> ScannedTables(const LogicalOperator &plan) {
-    std::set<duckdb::TableCatalogEntry *> tables;
+ScannedTables TablesScannedBy(const LogicalOperator &plan) {
+    ScannedTables tables;
     AddScannedTables(plan, tables);
     return tables;
 }
@@ -211,11 +214,11 @@ QueryRewriter::QueryRewriter(const ViewServices &services, StateFinder find_stat
     : services(services), find_state(std::move(find_state)) {}
 
 bool QueryRewriter::HasViewsOver(duckdb::ClientContext &context, const LogicalOperator &plan) {
-    return !index.Over(context, ScannedTables(plan)).empty();
+    return index.HasAnyOver(context, TablesScannedBy(plan));
 }
 
 void QueryRewriter::Rewrite(duckdb::Binder &binder, Plan &plan, Rewritten &rewritten) {
-    const auto candidates = index.Over(binder.context, ScannedTables(*plan));
+    const auto candidates = index.Over(binder.context, TablesScannedBy(*plan));
     if (!candidates.empty() && CountOperators(*plan) <= MAX_OPERATORS) {
         ViewChooser chooser(binder.context, services, index, find_state, false);
         PlanWalk(binder, plan, chooser, candidates, rewritten).Visit(plan, Order::SHOWN);
@@ -223,7 +226,7 @@ void QueryRewriter::Rewrite(duckdb::Binder &binder, Plan &plan, Rewritten &rewri
 }
 
 std::vector<Verdict> QueryRewriter::Explain(duckdb::Binder &binder, Plan plan, bool is_on) {
-    auto views = index.Over(binder.context, ScannedTables(*plan));
+    auto views = index.Over(binder.context, TablesScannedBy(*plan));
     ViewChooser chooser(binder.context, services, index, find_state, true);
     Rewritten rewritten;
     std::string otherwise =

@@ -44,6 +44,6 @@ private:
 };
 
 //! The tables that the plan scans, apart from those of DuckDB's and DuckLake's own databases.
-std::set<duckdb::TableCatalogEntry *> ScannedTables(const duckdb::LogicalOperator &plan);
+ScannedTables TablesScannedBy(const duckdb::LogicalOperator &plan);
 
 } // namespace stoker::rewrite

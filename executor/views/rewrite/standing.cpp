@@ -3,12 +3,14 @@
 #include "executor/host/compat/lake_transaction.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/source/table_entries.hpp"
+#include "executor/source/table_reader.hpp"
 #include "executor/store/own_schema.hpp"
-#include "executor/views/refresh/continuity.hpp"
+#include "executor/views/control/maintenance_state.hpp"
 #include "executor/views/refresh/run_state_table.hpp"
 
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/transaction/duck_transaction.hpp>
+#include <duckdb/transaction/meta_transaction.hpp>
 #include <fmt/format.h>
 
 namespace stoker::rewrite {
@@ -17,7 +19,7 @@ namespace {
 //! The tables that it reads, without the plain views.
 std::vector<TableRef> TablesOf(duckdb::ClientContext &context, const BoundView &view) {
     auto tables = view.plan.bound.sources;
-    std::erase_if(tables, [&](const TableRef &table) { return !FindTableEntry(context, table); });
+    std::erase_if(tables, [&](const TableRef &table) { return !table.IsGlob() && !FindTableEntry(context, table); });
     return tables;
 }
 
@@ -65,14 +67,17 @@ int64_t FirstNewRow(const RunState &state, const TableRef &table) {
 void RequireCleanTransaction(duckdb::ClientContext &context, const BoundView &view) {
     auto tables = view.plan.bound.sources;
     tables.push_back(view.definition.table);
+    std::erase_if(tables, [](const TableRef &table) { return table.IsGlob(); });
     for (const auto &table : tables) {
         auto &database = duckdb::Catalog::GetCatalog(context, table.database).GetAttached();
         if (table.IsInLake() && !LakeTransaction(context, database).Metadata().HasTransactions()) {
             throw Unusable(fmt::format("the catalog of {} has no transactions", table.database));
         }
-        if (table.IsInLake() ? LakeTransaction(context, database).HasChanges()
-                             : !database.GetCatalog().IsDuckCatalog() ||
-                                   duckdb::DuckTransaction::Get(context, database).ChangesMade()) {
+        const bool has_written = table.IsInLake() ? LakeTransaction(context, database).HasChanges()
+                                 : database.GetCatalog().IsDuckCatalog()
+                                     ? duckdb::DuckTransaction::Get(context, database).ChangesMade()
+                                     : duckdb::MetaTransaction::Get(context).ModifiedDatabase().get() == &database;
+        if (has_written) {
             throw Unusable(fmt::format("this transaction has written to {}", table.database));
         }
     }
@@ -121,16 +126,15 @@ Standing ReadStanding(duckdb::ClientContext &context, const ViewServices &servic
     Standing standing{state->meaning, versions.at(storage.Key()).row_count};
     for (const auto &table : tables) {
         const auto &then = state->reads.at(ReadKey(table, storage));
-        auto &source =
-            standing.sources.emplace_back(table, then, versions.at(table.Key()), change(table, then) != Change::NONE);
+        auto &source = standing.sources.emplace_back(table, &services.sources.Of(table), then, versions.at(table.Key()),
+                                                     change(table, then) != Change::NONE);
         if (!source.has_changed) {
             continue;
         }
-        if (const auto obstacle = ObstacleInSource(context, services.sources, table, then, source.now);
-            !obstacle.empty()) {
+        if (const auto obstacle = source.format->ObstacleToDelta(context, table, then, source.now); !obstacle.empty()) {
             throw Unusable("it is behind, and " + obstacle);
         }
-        source.first_new_row = table.IsInLake() ? 0 : FirstNewRow(*state, table);
+        source.first_new_row = source.format == &services.sources.native ? FirstNewRow(*state, table) : 0;
     }
     if (storage.IsInLake()) {
         for (const auto &file : TableReader(context, *view.table).ListFiles()) {

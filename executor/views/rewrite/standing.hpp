@@ -5,12 +5,17 @@
 
 #include <functional>
 
+namespace stoker {
+class Source;
+}
+
 namespace stoker::rewrite {
 
 //! How a view's table and its sources stand to each other, in one transaction.
 struct Standing {
     struct Source {
         TableRef table;
+        stoker::Source *format;
         Version then;
         Version now;
         bool has_changed = false;

@@ -92,7 +92,7 @@ ViewChooser::Trial *ViewChooser::Bind(const std::shared_ptr<Candidate> &candidat
         for (const auto &table : tables) {
             const auto database = services.databases.Find(table.database_id);
             const auto is_it = [&](duckdb::AttachedDatabase &other) { return other.GetName() == database->alias; };
-            if (!database || (database->type != "duckdb" && std::ranges::none_of(opened, is_it))) {
+            if (!database || (database->type != "duckdb" && !table.IsGlob() && std::ranges::none_of(opened, is_it))) {
                 throw Unusable(fmt::format("the query does not read the database {}", table.database));
             }
         }
@@ -175,7 +175,7 @@ std::optional<ViewChooser::Offer> ViewChooser::Try(const Block &query, Trial &tr
     const auto &standing = StandingOf(trial);
     std::vector<int64_t> input_rows;
     for (const auto &input : view.block.inputs) {
-        input_rows.push_back(RowsOf(context, input, standing));
+        input_rows.push_back(RowsOf(input, standing));
     }
     const auto table_rows = std::accumulate(input_rows.begin(), input_rows.end(), int64_t{0});
     // The tables may be sorted or indexed for a filter, where the view is not.
@@ -213,9 +213,16 @@ std::optional<ViewChooser::Offer> ViewChooser::Try(const Block &query, Trial &tr
 
 std::optional<Answer> ViewChooser::Choose(const Block &query, const Candidates &candidates, int depth) {
     const QueryOutline wanted(outline_keys, query);
+    // A statement has many blocks, and all have the same candidates.
+    std::vector<std::shared_ptr<const ViewOutline>> of_parents_views;
+    auto &outlines = depth == 0 ? statement_outlines : of_parents_views;
+    while (outlines.size() < candidates.size()) {
+        outlines.push_back(is_thorough ? nullptr : OutlineOf(candidates[outlines.size()]));
+    }
     std::vector<Offer> offers;
-    for (const auto &candidate : candidates) {
-        const auto outline = is_thorough ? nullptr : OutlineOf(candidate);
+    for (size_t i = 0; i < candidates.size(); i++) {
+        const auto &candidate = candidates[i];
+        const auto &outline = outlines[i];
         if (!is_thorough && (!outline || !wanted.MayUse(*outline) || matches++ >= MAX_MATCHES)) {
             continue;
         }
@@ -245,7 +252,7 @@ std::optional<Answer> ViewChooser::Choose(const Block &query, const Candidates &
                        : fmt::format("it is behind, and the query reads the changed rows: {}", changed_rows);
     Answer answer{best.rows, {trial.candidate}};
     if (changed_rows == 0 && depth < MAX_VIEWS_OF_VIEWS) {
-        if (auto further = Choose(ToBlock(best.rows), index.Over(context, {trial.view->table}), depth + 1)) {
+        if (auto further = Choose(ToBlock(best.rows), index.Over(context, {{trial.view->table}}), depth + 1)) {
             trial.reason = "it is up to date, and a view of it answers";
             answer.rows = further->rows;
             answer.views.insert(answer.views.end(), further->views.begin(), further->views.end());

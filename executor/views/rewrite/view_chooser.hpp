@@ -44,6 +44,7 @@ private:
     PlanKeys exact_keys{context, true};
     PlanKeys outline_keys{context, false};
     std::map<int64_t, std::unique_ptr<Trial>> trials;
+    std::vector<std::shared_ptr<const ViewOutline>> statement_outlines;
     size_t new_outlines = 0;
     size_t matches = 0;
 };

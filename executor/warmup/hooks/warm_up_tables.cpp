@@ -87,15 +87,13 @@ std::string MatchedTables(const JobDefinition &job, const LakeStates &lakes) {
                            : "");
 }
 
-std::vector<JobRow> JobRows(const SystemScan &scan, std::optional<int64_t> id,
+std::vector<JobRow> JobRows(const SystemScan &scan, const std::optional<ast::JobId> &wanted,
                             const std::function<std::string(const SyncStats &)> &spell_stats) {
     scan.runtime.WarmUp().CatchUp(scan.stop);
     const WarmUpStatus all = scan.runtime.WarmUp().Status(scan.stop);
     const auto catalog = scan.runtime.Catalog();
-    const LakeStates lakes = scan.runtime.Services().feed.States();
-    if (id) {
-        ResolveJob(*catalog, *id, std::nullopt);
-    }
+    const LakeStates lakes = SurveyLakes(scan.runtime.Services().ForWarmUp()).states;
+    const auto id = wanted ? std::optional(ResolveJob(*catalog, *wanted).id) : std::nullopt;
     std::vector<JobRow> rows;
     for (const auto &status : all.jobs) {
         const JobDefinition &job = *status.job;
@@ -111,18 +109,21 @@ std::vector<JobRow> JobRows(const SystemScan &scan, std::optional<int64_t> id,
     return rows;
 }
 
-//! Takes the job's id and the reader's time zone.
+//! Takes the job's id, its name or NULL, and the reader's time zone.
 std::vector<JobRow> ReadOneJob(const SystemScan &scan) {
     auto connection = scan.runtime.Services().connections.Open(scan.stop);
     const auto local_time = [&](TimePoint time) {
         return connection
             .Query("SELECT strftime(timezone($1::VARCHAR, $2::TIMESTAMPTZ), '%Y-%m-%d %H:%M:%S')",
-                   {scan.arguments.at(1), SystemValue(time)})
+                   {scan.arguments.at(2), SystemValue(time)})
             ->GetValue(0, 0)
             .ToString();
     };
     const Value &id = scan.arguments.at(0);
-    return JobRows(scan, id.IsNull() ? 0 : id.GetValue<int64_t>(),
+    const Value &name = scan.arguments.at(1);
+    return JobRows(scan,
+                   ast::JobId{.value = id.IsNull() ? 0 : id.GetValue<int64_t>(),
+                              .name = name.IsNull() ? std::nullopt : std::optional(name.ToString())},
                    [&](const SyncStats &stats) { return WindowedJson(stats, local_time); });
 }
 
@@ -157,7 +158,8 @@ std::vector<ColumnOf<JobRow>> JobColumns() {
             {"pending_bytes", LogicalType::BIGINT, &JobRow::pending_bytes},
             {"trigger_gap_ms", LogicalType::BIGINT, [](const JobRow &row) { return TriggerGap(row); }},
             {"execution_pool", LogicalType::VARCHAR, [](const JobRow &row) { return row.job->pool; }},
-            {"managed_by", LogicalType::VARCHAR, &JobRow::owner}};
+            {"managed_by", LogicalType::VARCHAR, &JobRow::owner},
+            {"name", LogicalType::VARCHAR, [](const JobRow &row) { return row.job->name; }}};
 }
 
 SystemTable<GroupRow> GroupsTable() {
@@ -195,10 +197,11 @@ void RegisterWarmUpTables(duckdb::ExtensionLoader &loader) {
     RegisterSystemTable(loader, CachedTablesTable());
     const auto read_jobs = [](const SystemScan &scan) { return JobRows(scan, std::nullopt, CompactJson); };
     RegisterSystemTable<JobRow>(loader, {.name = "warm_up_jobs", .read = read_jobs, .columns = JobColumns()});
-    RegisterSystemTable<JobRow>(loader, {.name = "stoker_warm_up_job",
-                                         .read = ReadOneJob,
-                                         .columns = JobColumns(),
-                                         .arguments = {LogicalType::BIGINT, LogicalType::VARCHAR}});
+    RegisterSystemTable<JobRow>(loader,
+                                {.name = "stoker_warm_up_job",
+                                 .read = ReadOneJob,
+                                 .columns = JobColumns(),
+                                 .arguments = {LogicalType::BIGINT, LogicalType::VARCHAR, LogicalType::VARCHAR}});
 }
 
 } // namespace stoker

@@ -1,5 +1,6 @@
 """A lookup join on one thread, beside Paimon's LocalTableQuery."""
 
+import os
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -40,7 +41,7 @@ def start_paimon(bench: Bench, maven: Path, row_count: int) -> Callable[[], floa
 
 
 def run(bench: Bench) -> None:
-    maven = shutil.which("mvn")
+    maven = shutil.which("mvn", path=os.defpath)
     if not maven:
         bench.note("Paimon is left out: it needs Maven and a JDK.")
         return

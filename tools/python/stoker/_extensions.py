@@ -8,7 +8,7 @@ import duckdb
 DUCKDB_VERSION = "1.5.5"
 NATIVE = Path(__file__).resolve().parent / "native"
 
-_OFFLINE_EXTENSIONS = ("httpfs", "ducklake", "postgres_scanner", "sqlite_scanner")
+_OFFLINE_EXTENSIONS = ("httpfs", "ducklake", "postgres_scanner", "sqlite_scanner", "avro", "iceberg", "delta")
 
 
 def install_offline_extensions(connection: duckdb.DuckDBPyConnection) -> None:
