@@ -49,7 +49,7 @@ demo: all ## Warm a TPC-H lake on a slow object store, and have a large view fol
 	python -m tools.demo.warm_lake
 	python -m tools.demo.follow_load
 
-lint: $(BUILD)/build.ninja ## Run clang-format, clang-tidy, ruff and mypy
+lint: $(BUILD)/build.ninja servers ## Run clang-format, clang-tidy, ruff and mypy
 	cmake --build $(BUILD) -j $(JOBS) --target stoker_lint_inputs
 	.ci/lint $(BUILD) $(JOBS)
 

@@ -3,7 +3,7 @@ BENCH_STAMP := $(BENCH_PACKAGES)/stoker-$(firstword $(shell cksum tools/bench/re
 
 .PHONY: bench
 
-bench: all $(BENCH_STAMP) ## Run the benchmarks, or only CASE=name; QUICK=1 makes them small
+bench: all servers $(BENCH_STAMP) ## Run the benchmarks, or only CASE=name; QUICK=1 makes them small
 	cmake --build $(BUILD) -j $(JOBS) --target stoker_benchmarks
 	PYTHONPATH=$(PYTHONPATH):$(BENCH_PACKAGES) python -m tools.bench $(if $(QUICK),--quick) $(CASE)
 

@@ -6,6 +6,7 @@ import os
 from typing import Any, Protocol
 
 import deltalake
+import numpy
 import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
@@ -25,8 +26,8 @@ SCHEMA = pyarrow.schema([("id", pyarrow.int64()), ("shop", pyarrow.string()), ("
 
 
 def sales(first: int, count: int) -> pyarrow.Table:
-    ids = range(first, first + count)
-    columns = [list(ids), [f"shop{n % 3}" for n in ids], [n * 7919 % 1000 for n in ids]]
+    ids = numpy.arange(first, first + count)
+    columns = [ids, pyarrow.array(["shop0", "shop1", "shop2"]).take(ids % 3), ids * 7919 % 1000]
     return pyarrow.table(columns, schema=SCHEMA)
 
 

@@ -78,7 +78,7 @@ class ObjectStore(Proxy):
     """One bucket of a MinIO server."""
 
     def __init__(self, minio: Minio, delay_ms: float = 0) -> None:
-        self._minio = minio
+        self.minio = minio
         self.bucket = f"b{uuid.uuid4().hex[:12]}"
         self.url = f"s3://{self.bucket}"
         self.direct_endpoint = f"{LOOPBACK}:{minio.port}"
@@ -97,13 +97,13 @@ class ObjectStore(Proxy):
 
     def objects(self, prefix: str = "") -> dict[str, int]:
         """Each key's size."""
-        return self._minio.objects(self.bucket, prefix)
+        return self.minio.objects(self.bucket, prefix)
 
     def get(self, key: str) -> bytes:
-        return self._minio.request("GET", f"/{self.bucket}/{key}")
+        return self.minio.request("GET", f"/{self.bucket}/{key}")
 
     def put(self, key: str, body: bytes) -> None:
-        self._minio.request("PUT", f"/{self.bucket}/{key}", body)
+        self.minio.request("PUT", f"/{self.bucket}/{key}", body)
 
     def delete(self, key: str) -> None:
-        self._minio.request("DELETE", f"/{self.bucket}/{key}")
+        self.minio.request("DELETE", f"/{self.bucket}/{key}")
