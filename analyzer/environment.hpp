@@ -32,6 +32,8 @@ struct SessionInfo {
     std::string compute_group;
     //! The settings that change results, where they are not at their defaults.
     std::map<std::string, std::string> settings;
+    //! The aliases of the databases that its open transaction has read, and so sees as they were then.
+    std::vector<std::string> read_databases;
 };
 
 struct DatabaseInfo {

@@ -20,7 +20,7 @@ dropPool: DROP EXECUTION POOL ifExists? name;
 
 // Materialized views
 
-viewStatement: createView | alterView | dropView | refreshView | controlView | showCreateView;
+viewStatement: createView | alterView | dropView | refreshView | controlView | commentOnView | showCreateView;
 
 createView: CREATE orReplace? MATERIALIZED VIEW ifNotExists? qualifiedName viewColumns? viewClause* AS query;
 
@@ -63,12 +63,13 @@ schedule: EVERY length = span (OFFSET offset = span)? (TIME ZONE zone = STRING)?
 poolOption: (SLOTS | PRIORITY) signedNumber;
 
 alterView
-    : ALTER MATERIALIZED VIEW qualifiedName (MODIFY? REFRESH refreshPart+ | MODIFY QUERY query | RENAME TO name)
+    : ALTER MATERIALIZED VIEW ifExists? qualifiedName (MODIFY? REFRESH refreshPart+ | MODIFY QUERY query | RENAME TO name)
     | ALTER TABLE qualifiedName MODIFY (REFRESH refreshPart+ | QUERY query)
     ;
 
-dropView: DROP MATERIALIZED VIEW ifExists? qualifiedName (CASCADE | RESTRICT)?;
-refreshView: REFRESH MATERIALIZED VIEW qualifiedName (FORCE CASCADE? | CASCADE FORCE?)?;
+dropView: DROP MATERIALIZED VIEW ifExists? qualifiedName (COMMA qualifiedName)* (CASCADE | RESTRICT)?;
+refreshView: REFRESH MATERIALIZED VIEW CONCURRENTLY? qualifiedName (FORCE CASCADE? | CASCADE FORCE? | WITH DATA)?;
+commentOnView: COMMENT ON MATERIALIZED VIEW qualifiedName IS (STRING | NULL_WORD);
 
 controlView
     : SYSTEM command = (REFRESH | WAIT | STOP | PAUSE | START | CANCEL) VIEW qualifiedName
@@ -135,8 +136,8 @@ waitIndex: SYSTEM WAIT LOOKUP INDEX name? ON qualifiedName;
 keyColumns: LEFT_PAREN name (COMMA name)* COMMA? RIGHT_PAREN;
 
 createTable
-    : CREATE orReplace? TABLE ifNotExists? qualifiedName
-      LEFT_PAREN tableElement (COMMA tableElement)* COMMA? RIGHT_PAREN tableClauses? (WITH optionList)?
+    : CREATE orReplace? TEMPORARY? TABLE ifNotExists? qualifiedName
+      LEFT_PAREN tableElement (COMMA tableElement)* COMMA? RIGHT_PAREN (COMMENT STRING)? tableClauses? (WITH optionList)?
     ;
 
 tableElement: (CONSTRAINT name)? (PRIMARY KEY keyColumns NOT ENFORCED | tableColumn);

@@ -43,7 +43,7 @@ std::vector<std::string> ReadHint(std::string_view statement, const Token &comme
             throw SqlError(token.Span(), "a lookup join's hint must read /*+ OPTIONS('name' = 'value', ...) */");
         }
     };
-    const auto expect = [&](auto text) {
+    const auto expect = [&](char text) {
         const auto token = scanner.Next();
         require(token, token.Is(text));
     };
@@ -53,7 +53,8 @@ std::vector<std::string> ReadHint(std::string_view statement, const Token &comme
         require(token, token.kind == TokenKind::STRING || token.kind == TokenKind::NUMBER || token.IsName());
         result.push_back(token.Unquoted());
     };
-    expect("OPTIONS");
+    const auto name = scanner.Next();
+    require(name, name.IsName() && EqualsIgnoringCase(name.Unquoted(), "OPTIONS"));
     expect('(');
     Token separator;
     do {
@@ -102,7 +103,8 @@ void ReadTime(std::string_view statement, Scanner &scanner, LookupTable &table) 
         scanner.Next();
         const auto close = scanner.Next();
         end = close.End();
-        is_valid = close.Is(')') && name.size() == 1 && first.IsAnyOf({"proctime", "now"});
+        is_valid = close.Is(')') && name.size() == 1 &&
+                   (EqualsIgnoringCase(name[0], "proctime") || EqualsIgnoringCase(name[0], "now"));
     }
     const auto next = scanner.Peek();
     const bool goes_on = next.kind == TokenKind::STRING || next.Is("AT") ||

@@ -2,6 +2,7 @@
 
 #include "common/sql_text.hpp"
 #include "common/units.hpp"
+#include "parser/outline.hpp"
 
 #include <array>
 
@@ -38,6 +39,10 @@ struct Printer {
     }
 
     static std::string If(bool condition, const char *words) { return condition ? words : ""; }
+
+    static std::string Comment(const std::optional<std::string> &text) {
+        return text ? " COMMENT " + QuoteString(*text) : "";
+    }
 
     static std::string Create(CreateMode mode, std::string_view object) {
         return fmt::format("CREATE {}{} {}", If(mode == CreateMode::OR_REPLACE, "OR REPLACE "), object,
@@ -105,19 +110,24 @@ struct Printer {
                Clause(" ", view.refresh) + Clause(" TO ", view.target) + Clause(" ENGINE = ", view.engine) +
                Clause(" PARTITION BY (", view.partition_by, ")") + Clause(" ORDER BY (", view.order_by, ")") +
                If(view.populate.has_value(), " POPULATE") + If(view.empty.has_value(), " EMPTY") +
-               (view.comment ? " COMMENT " + QuoteString(*view.comment) : "") + " AS " + Text(view.query);
+               Comment(view.comment) + " AS " + Text(view.query);
     }
 
-    static std::string Alter(const QualifiedName &view) { return "ALTER MATERIALIZED VIEW " + Text(view); }
-    static std::string Text(const AlterViewRefresh &view) { return Alter(view.name) + " " + Text(view.refresh); }
-    static std::string Text(const AlterViewQuery &view) {
-        return Alter(view.name) + " MODIFY QUERY " + Text(view.query);
+    static std::string Alter(const auto &view) {
+        return "ALTER MATERIALIZED VIEW " + If(view.if_exists, "IF EXISTS ") + Text(view.name);
     }
-    static std::string Text(const RenameView &view) { return Alter(view.name) + " RENAME TO " + Text(view.new_name); }
+    static std::string Text(const AlterViewRefresh &view) { return Alter(view) + " " + Text(view.refresh); }
+    static std::string Text(const AlterViewQuery &view) { return Alter(view) + " MODIFY QUERY " + Text(view.query); }
+    static std::string Text(const RenameView &view) { return Alter(view) + " RENAME TO " + Text(view.new_name); }
     static std::string Text(const ShowCreateView &view) { return "SHOW CREATE MATERIALIZED VIEW " + Text(view.name); }
 
+    static std::string Text(const CommentOnView &view) {
+        return "COMMENT ON MATERIALIZED VIEW " + Text(view.name) + " IS " +
+               (view.comment ? QuoteString(*view.comment) : "NULL");
+    }
+
     static std::string Text(const DropView &view) {
-        return Drop(view.if_exists, "MATERIALIZED VIEW") + Text(view.name) + If(view.cascade, " CASCADE");
+        return Drop(view.if_exists, "MATERIALIZED VIEW") + Text(view.names) + If(view.cascade, " CASCADE");
     }
 
     static std::string Text(const RefreshView &view) {
@@ -204,15 +214,18 @@ struct Printer {
                Clause(" WITH (", index.options, ")");
     }
 
-    static std::string CreateTable(const CreateKeyedTable &table, const std::vector<SqlText> &elements) {
-        return Create(table.index.mode, "TABLE") + Text(table.index.table) + " (" + Text(elements) + ")" +
-               Clause(" ", table.clauses);
+    static std::string Text(const TableElement &element) { return element.sql.text + Comment(element.comment); }
+
+    static std::string CreateTable(const CreateKeyedTable &table) {
+        return Create(table.index.mode, "TABLE") + Text(table.index.table) + " (" + Text(table.elements) + ")" +
+               Comment(table.comment) + Clause(" ", table.clauses);
     }
 
-    static std::string Text(const CreateKeyedTable &table) {
-        auto elements = table.elements;
-        elements.push_back({Clause("PRIMARY KEY (", table.index.key, ") NOT ENFORCED")});
-        return CreateTable(table, elements) + Clause(" WITH (", table.index.options, ")");
+    static std::string Text(CreateKeyedTable table) {
+        if (!table.index.key.empty()) {
+            table.elements.push_back({{Clause("PRIMARY KEY (", table.index.key, ") NOT ENFORCED")}});
+        }
+        return CreateTable(table) + Clause(" WITH (", table.index.options, ")");
     }
 
     static std::string Text(const DropLookupIndex &index) {
@@ -247,7 +260,31 @@ std::string Print(const ast::QualifiedName &name) {
 }
 
 std::string ast::CreateKeyedTable::PlainSql() const {
-    return Printer::CreateTable(*this, elements);
+    auto bare = *this;
+    bare.comment.reset();
+    const auto table = Print(index.table);
+    // DuckLake takes PARTITIONED BY and SORTED BY only in an ALTER.
+    std::string rest;
+    const auto layout = std::exchange(bare.clauses, std::nullopt).value_or(SqlText()).text;
+    Scanner scanner(layout);
+    int depth = 0;
+    for (auto token = scanner.Next(), first = token; token.kind != TokenKind::END; token = scanner.Next()) {
+        if (const int change = DepthChange(token); (depth += change) == 0 && change < 0) {
+            rest +=
+                fmt::format("; ALTER TABLE {} SET {}", table, layout.substr(first.offset, token.End() - first.offset));
+            first = scanner.Peek();
+        }
+    }
+    if (comment) {
+        rest += fmt::format("; COMMENT ON TABLE {} IS {}", table, QuoteString(*comment));
+    }
+    for (auto &element : bare.elements) {
+        if (const auto text = std::exchange(element.comment, std::nullopt)) {
+            rest += fmt::format("; COMMENT ON COLUMN {}.{} IS {}", table, Scanner(element.sql.text).Next().text,
+                                QuoteString(*text));
+        }
+    }
+    return Printer::CreateTable(bare) + rest;
 }
 
 } // namespace stoker

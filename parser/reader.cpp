@@ -49,6 +49,24 @@ SourceSpan Reader::SpanOf(antlr4::tree::ParseTree *node) const {
     return {tokens.front().offset, tokens.back().End()};
 }
 
+std::array<Token, 3> Reader::LastTokens(SourceSpan span) const {
+    std::array<Token, 3> last;
+    auto scanner = Scan(span);
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        last = {last[1], last[2], token};
+    }
+    return last;
+}
+
+std::optional<std::string> Reader::TakeComment(SourceSpan &span) const {
+    const auto [before, word, text] = LastTokens(span);
+    if (before.kind == TokenKind::END || !word.Is("COMMENT") || text.kind != TokenKind::STRING) {
+        return std::nullopt;
+    }
+    span.end = before.End();
+    return text.Unquoted();
+}
+
 Scanner Reader::Scan(SourceSpan span) const {
     return Scanner(outline.Source().substr(0, span.end), span.begin);
 }

@@ -5,6 +5,7 @@
 
 #include <StokerParser.h>
 
+#include <array>
 #include <set>
 #include <span>
 
@@ -32,6 +33,11 @@ public:
     [[nodiscard]] ast::CreateMode ReadMode(Grammar::OrReplaceContext *or_replace,
                                            Grammar::IfNotExistsContext *if_not_exists) const;
 
+    //! The last three tokens of that part of the statement, with END for each that it lacks.
+    [[nodiscard]] std::array<Token, 3> LastTokens(SourceSpan span) const;
+    //! Cuts `COMMENT 'text'` off the end of `span`, if more stands before it.
+    std::optional<std::string> TakeComment(SourceSpan &span) const;
+    [[nodiscard]] std::string_view Source() const { return outline.Source(); }
     //! Scans just that part of the statement.
     [[nodiscard]] Scanner Scan(SourceSpan span) const;
 

@@ -1,5 +1,6 @@
 #include "parser/script.hpp"
 
+#include "common/sql_text.hpp"
 #include "parser/scanner.hpp"
 
 namespace stoker {
@@ -14,24 +15,26 @@ bool NamesObjectOfOurs(const Token &token, const Scanner &rest) {
            (token.Is("VIRTUAL") && rest.Peek().Is("COMPUTE"));
 }
 
-//! After `CREATE TABLE`: whether the column list has a `PRIMARY KEY [(...)] NOT ENFORCED`.
-bool HasUnenforcedKey(Scanner scanner) {
-    size_t depth = 0;
+//! After `CREATE TABLE`: whether it has Flink's `PRIMARY KEY [(...)] NOT ENFORCED`, `COMMENT 'text'` or `'connector'
+//! =`.
+bool IsFlinkTable(Scanner scanner) {
+    int depth = 0;
     bool follows_key = false;
-    for (auto token = scanner.Next(); !EndsStatement(token); token = scanner.Next()) {
+    bool has_columns = false;
+    for (auto token = scanner.Next(); !EndsStatement(token) && depth >= 0; token = scanner.Next()) {
         if (token.Is('(')) {
             depth++;
         } else if (token.Is(')')) {
-            if (depth-- <= 1) {
-                return false;
-            }
+            has_columns = --depth == 0 || has_columns;
         } else if (depth == 0 && token.Is("AS")) {
             return false;
-        } else if (depth == 1) {
-            if (follows_key && token.Is("NOT") && scanner.Peek().Is("ENFORCED")) {
+        } else if (depth <= 1) {
+            if ((follows_key && token.Is("NOT") && scanner.Peek().Is("ENFORCED")) ||
+                (token.Is("COMMENT") && scanner.Peek().kind == TokenKind::STRING) ||
+                (has_columns && EqualsIgnoringCase(token.text, "'connector'") && scanner.Peek().Is('='))) {
                 return true;
             }
-            follows_key = token.Is("PRIMARY") || (follows_key && token.Is("KEY"));
+            follows_key = depth == 1 && (token.Is("PRIMARY") || (follows_key && token.Is("KEY")));
         }
     }
     return false;
@@ -80,7 +83,10 @@ bool IsOurs(Token verb, Scanner rest) {
         if (object.Is("OR") && rest.Next().Is("REPLACE")) {
             object = rest.Next();
         }
-        return object.Is("TABLE") ? HasUnenforcedKey(rest) : NamesObjectOfOurs(object, rest);
+        if (object.Is("TEMPORARY") && rest.Peek().Is("TABLE")) {
+            object = rest.Next();
+        }
+        return object.Is("TABLE") ? IsFlinkTable(rest) : NamesObjectOfOurs(object, rest);
     }
     if (verb.Is("ALTER") || verb.Is("DROP")) {
         const auto object = rest.Next();
@@ -96,6 +102,7 @@ bool IsOurs(Token verb, Scanner rest) {
     return (verb.Is("SHOW") && ShowsOurs(rest)) || (verb.Is("USE") && rest.Next().Is('@')) ||
            (verb.Is("REFRESH") && rest.Next().IsAnyOf({"MATERIALIZED", "VIEW"})) ||
            (verb.Is("WARM") && rest.Next().Is("UP")) ||
+           (verb.Is("COMMENT") && rest.Next().Is("ON") && rest.Next().Is("MATERIALIZED")) ||
            ((verb.Is("WAIT") || verb.Is("CANCEL")) && rest.Next().Is("WARM"));
 }
 

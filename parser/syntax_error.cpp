@@ -1,6 +1,7 @@
 #include "parser/syntax_error.hpp"
 
 #include "parser/escapes.hpp"
+#include "parser/other_dialects.hpp"
 #include "parser/parser.hpp"
 #include "parser/script.hpp"
 
@@ -59,6 +60,9 @@ SqlError Describe(const Outline &outline, const Expectation &expected) {
     if (token.kind == TokenKind::END) {
         return {token.Span(), "syntax error at the end: expected {}", ListChoices(expected)};
     }
+    if (auto advice = AdviseOnOtherDialect(outline.Source(), token.offset)) {
+        return std::move(*advice);
+    }
     if (index == 1 && tokens[0].Is("EXPLAIN") && (token.Is("ANALYZE") || token.Is('('))) {
         return {token.Span(), "EXPLAIN prints this statement's plan and runs nothing. Leave out {}",
                 token.Is('(') ? "the options" : "ANALYZE"};
@@ -110,6 +114,9 @@ SqlError DescribeSyntaxError(const Outline &outline, Goal goal) {
 }
 
 std::optional<SqlError> DiagnoseNearMiss(std::string_view text) {
+    if (auto advice = AdviseOnOtherStatement(text)) {
+        return advice;
+    }
     std::optional<SqlError> first_slip;
     std::string mended(text);
     for (int slips = 0; slips < MAX_LEADING_SLIPS; slips++) {

@@ -1,6 +1,6 @@
 #include "parser/reader.hpp"
 
-#include <array>
+#include <utility>
 
 namespace stoker {
 namespace {
@@ -22,20 +22,30 @@ ast::SqlText ReadQuery(const Reader &reader, SourceSpan span) {
 
 //! Moves each `COMMENT 'text'` from the end of the query to the view.
 SourceSpan TakeTrailingComment(const Reader &reader, SourceSpan query, ast::CreateView &view) {
-    std::array<Token, 3> last;
-    auto scanner = reader.Scan(query);
-    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
-        last = {last[1], last[2], token};
+    for (auto whole = query; const auto comment = reader.TakeComment(query); whole = query) {
+        if (std::exchange(view.comment, comment)) {
+            throw SqlError(reader.LastTokens(whole)[1].Span(), "this clause is given twice. Remove one");
+        }
     }
-    const auto &[before, word, text] = last;
-    if (before.kind == TokenKind::END || !word.Is("COMMENT") || text.kind != TokenKind::STRING) {
+    return query;
+}
+
+//! Moves PostgreSQL's `WITH [NO] DATA` from the end of the query to the view.
+SourceSpan TakeWithData(const Reader &reader, SourceSpan query, ast::CreateView &view) {
+    const auto [first, second, last] = reader.LastTokens(query);
+    const bool has_data = second.Is("WITH");
+    const auto &with = has_data ? second : first;
+    if (!last.Is("DATA") || !with.Is("WITH") || !(has_data || second.Is("NO")) || with.offset == query.begin) {
         return query;
     }
-    if (view.comment) {
-        throw SqlError(word.Span(), "this clause is given twice. Remove one");
+    const SourceSpan clause{with.offset, last.End()};
+    if (has_data ? view.empty : view.populate) {
+        throw SqlError(clause, "this contradicts {}. Keep one", has_data ? "EMPTY" : "POPULATE");
     }
-    view.comment = text.Unquoted();
-    return TakeTrailingComment(reader, {query.begin, before.End()}, view);
+    if (!has_data) {
+        view.empty = clause;
+    }
+    return {query.begin, reader.LastTokens({query.begin, with.offset})[2].End()};
 }
 
 void ReadColumns(const Reader &reader, Grammar::ViewColumnsContext *node, ast::CreateView &view) {
@@ -118,19 +128,22 @@ ast::CreateView ReadCreate(const Reader &reader, Grammar::CreateViewContext *nod
     if (refresh_keyword) {
         view.refresh = ReadRefresh(reader, *refresh_keyword, refresh_parts);
     }
-    view.query = ReadQuery(reader, TakeTrailingComment(reader, reader.SpanOf(node->query()), view));
+    const auto query = TakeWithData(reader, reader.SpanOf(node->query()), view);
+    view.query = ReadQuery(reader, TakeTrailingComment(reader, query, view));
     return view;
 }
 
 ast::ViewStatement ReadAlter(const Reader &reader, Grammar::AlterViewContext *node) {
     const auto name = reader.ReadName(node->qualifiedName());
+    const bool if_exists = node->ifExists() != nullptr;
     if (node->REFRESH()) {
-        return ast::AlterViewRefresh{name, ReadRefresh(reader, reader.SpanOf(node->REFRESH()), node->refreshPart())};
+        return ast::AlterViewRefresh{name, ReadRefresh(reader, reader.SpanOf(node->REFRESH()), node->refreshPart()),
+                                     if_exists};
     }
     if (node->query()) {
-        return ast::AlterViewQuery{name, ReadQuery(reader, reader.SpanOf(node->query()))};
+        return ast::AlterViewQuery{name, ReadQuery(reader, reader.SpanOf(node->query())), if_exists};
     }
-    return ast::RenameView{name, reader.ReadName(node->name())};
+    return ast::RenameView{name, reader.ReadName(node->name()), if_exists};
 }
 
 ast::ControlView ReadControl(const Reader &reader, Grammar::ControlViewContext *node) {
@@ -154,8 +167,16 @@ ast::ViewStatement ReadViewStatement(const Reader &reader, Grammar::ViewStatemen
         return ReadAlter(reader, alter);
     }
     if (auto *drop = node->dropView()) {
-        return ast::DropView{drop->ifExists() != nullptr, reader.ReadName(drop->qualifiedName()),
-                             drop->CASCADE() != nullptr};
+        ast::DropView views{.if_exists = drop->ifExists() != nullptr, .cascade = drop->CASCADE() != nullptr};
+        for (auto *name : drop->qualifiedName()) {
+            views.names.push_back(reader.ReadName(name));
+        }
+        return views;
+    }
+    if (auto *comment = node->commentOnView()) {
+        return ast::CommentOnView{reader.ReadName(comment->qualifiedName()),
+                                  comment->STRING() ? std::optional(reader.ReadValue(comment->STRING()).text)
+                                                    : std::nullopt};
     }
     if (auto *refresh = node->refreshView()) {
         return ast::RefreshView{reader.ReadName(refresh->qualifiedName()), refresh->FORCE() != nullptr,

@@ -83,7 +83,7 @@ std::vector<ColumnInfo> DeclaredColumns(const ast::CreateKeyedTable &create) {
     std::vector<ColumnInfo> columns;
     columns.reserve(create.elements.size());
     for (const auto &element : create.elements) {
-        columns.push_back({.name = Scanner(element.text).Next().Unquoted()});
+        columns.push_back({.name = Scanner(element.sql.text).Next().Unquoted()});
     }
     return columns;
 }
@@ -193,21 +193,29 @@ void AnalyzeStatement(const ast::CreateKeyedTable &create, const AnalysisContext
     const auto &name = create.index.table;
     auto &tables = context.environment.tables;
     const auto table = tables.PlaceTable(name.parts);
-    RequireLake(table, name);
-    const auto index = Define(create.index, table, DeclaredColumns(create), context.catalog);
+    const bool has_key = !create.index.key.empty();
+    if (has_key) {
+        RequireLake(table, name);
+    }
+    const auto index =
+        has_key ? Define(create.index, table, DeclaredColumns(create), context.catalog) : LookupIndexDefinition{table};
     const bool is_replacing = tables.FindTable({table.database, table.schema, table.name}).has_value();
     if (is_replacing) {
         if (create.index.mode == ast::CreateMode::IF_NOT_EXISTS) {
             plan.Add(Note{"keep table " + table.Display()});
             return;
         }
-        if (create.index.mode == ast::CreateMode::PLAIN) {
+        if (create.index.mode == ast::CreateMode::PLAIN && has_key) {
             throw SqlError(name.span, "{} already exists. To give it a key, run CREATE LOOKUP INDEX ON {} ({})",
                            table.Display(), table.Display(), index.KeySql());
         }
     }
     if (context.catalog.FindView(table)) {
         throw SqlError(name.span, "{} is a materialized view. Drop it first", table.Display());
+    }
+    if (!has_key) {
+        plan.Add(LookupStep{CreateIndexedTable{.index = index, .sql = create.PlainSql()}});
+        return;
     }
     const auto *existing = context.catalog.lookup_indexes.Find(table.Key());
     const auto previous = existing ? *existing : nullptr;

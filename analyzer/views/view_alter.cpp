@@ -8,6 +8,9 @@
 namespace stoker {
 
 void AnalyzeAlterRefresh(const ast::AlterViewRefresh &alter, const AnalysisContext &context, Plan &plan) {
+    if (alter.if_exists && NoteIfMissing(alter.name, context, plan)) {
+        return;
+    }
     const auto &existing = RequireReadyView(alter.name, context);
     if (alter.refresh.append && !existing.append) {
         throw SqlError(*alter.refresh.append, "ALTER cannot make a view APPEND. Use CREATE OR REPLACE");
@@ -25,6 +28,9 @@ void AnalyzeAlterRefresh(const ast::AlterViewRefresh &alter, const AnalysisConte
 }
 
 void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &context, Plan &plan) {
+    if (alter.if_exists && NoteIfMissing(alter.name, context, plan)) {
+        return;
+    }
     const auto &existing = RequireReadyView(alter.name, context);
     auto view = UnderPresentAliases(existing, context);
     SetQuery(view, alter.query, context);
@@ -38,6 +44,9 @@ void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &
 }
 
 void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &context, Plan &plan) {
+    if (rename.if_exists && NoteIfMissing(rename.name, context, plan)) {
+        return;
+    }
     const auto &existing = RequireReadyView(rename.name, context);
     RequireWritable(existing.table, rename.name.span, context);
     RequireWritable(existing.Storage(), rename.name.span, context);
@@ -70,6 +79,14 @@ void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &con
     for (const auto &child : followers) {
         AddFollowUp(child, child.comment, plan);
     }
+}
+
+void AnalyzeCommentOnView(const ast::CommentOnView &comment, const AnalysisContext &context, Plan &plan) {
+    const auto &existing = RequireReadyView(comment.name, context);
+    RequireWritable(existing.table, comment.name.span, context);
+    auto view = UnderPresentAliases(existing, context);
+    view.comment = comment.comment;
+    AddAlter(std::move(view), existing, context, plan);
 }
 
 } // namespace stoker

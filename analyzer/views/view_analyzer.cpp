@@ -6,6 +6,7 @@
 #include "analyzer/views/view_takeover.hpp"
 #include "catalog/views/view_graph.hpp"
 #include "common/overloaded.hpp"
+#include "parser/printer.hpp"
 
 namespace stoker {
 
@@ -33,10 +34,22 @@ void AddParentRefreshes(const ViewDefinition &view, SourceSpan span, const Analy
     }
 }
 
+//! The rest of such a transaction would read the old rows of a view that it has been told is fresh.
+void RequireNotYetRead(const ViewDefinition &view, const ast::RefreshView &refresh, const AnalysisContext &context) {
+    const auto database = PresentName(view.Storage(), context).database;
+    if (!context.explain && std::ranges::count(context.session.read_databases, database) > 0) {
+        throw SqlError(
+            refresh.name.span,
+            "this transaction has read {}, and would go on seeing the view's old rows. Run: COMMIT; {}; BEGIN",
+            database, Print(ast::Statement{false, ast::ViewStatement(refresh)}));
+    }
+}
+
 void AnalyzeRefresh(const ast::RefreshView &refresh, const AnalysisContext &context, Plan &plan) {
     if (const auto stored = FindUnscheduled(refresh.name, context)) {
         const auto &view = RequireRunnable(*stored, refresh.name.span);
         RequireWritable(view.Storage(), refresh.name.span, context);
+        RequireNotYetRead(view, refresh, context);
         if (refresh.cascade) {
             AddParentRefreshes(view, refresh.name.span, context, plan);
         }
@@ -44,6 +57,7 @@ void AnalyzeRefresh(const ast::RefreshView &refresh, const AnalysisContext &cont
         return;
     }
     const auto &view = RequireReadyView(refresh.name, context);
+    RequireNotYetRead(view, refresh, context);
     if (refresh.cascade) {
         AddParentRefreshes(view, refresh.name.span, context, plan);
     }
@@ -115,6 +129,7 @@ void Analyze(const ast::ViewStatement &statement, const AnalysisContext &context
                    [&](const ast::AlterViewRefresh &alter) { AnalyzeAlterRefresh(alter, context, plan); },
                    [&](const ast::AlterViewQuery &alter) { AnalyzeAlterQuery(alter, context, plan); },
                    [&](const ast::RenameView &rename) { AnalyzeRenameView(rename, context, plan); },
+                   [&](const ast::CommentOnView &comment) { AnalyzeCommentOnView(comment, context, plan); },
                    [&](const ast::DropView &drop) { AnalyzeDropView(drop, context, plan); },
                    [&](const ast::RefreshView &refresh) { AnalyzeRefresh(refresh, context, plan); },
                    [&](const ast::ControlView &control) { AnalyzeControl(control, context, plan); },

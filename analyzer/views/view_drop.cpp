@@ -2,7 +2,6 @@
 #include "analyzer/views/view_rules.hpp"
 #include "analyzer/views/view_takeover.hpp"
 #include "catalog/views/view_graph.hpp"
-#include "parser/printer.hpp"
 
 #include <ranges>
 #include <set>
@@ -11,10 +10,9 @@ namespace stoker {
 
 namespace {
 
-//! The view and all that would be left without a parent, children first.
-Views WithDescendants(const CatalogSnapshot &catalog, const ViewDefinition &view) {
-    Views found = {&view};
-    std::set<const ViewDefinition *> doomed = {&view};
+//! The views and all that would be left without a parent, children first.
+Views WithDescendants(const CatalogSnapshot &catalog, Views found) {
+    std::set<const ViewDefinition *> doomed(found.begin(), found.end());
     for (size_t next = 0; next < found.size(); next++) {
         for (const auto *user : UsersOf(catalog, *found[next])) {
             if (doomed.insert(user).second) {
@@ -52,31 +50,44 @@ void AddDrop(const ViewDefinition &existing, SourceSpan span, const AnalysisCont
 } // namespace
 
 void AnalyzeDropView(const ast::DropView &drop, const AnalysisContext &context, Plan &plan) {
-    if (drop.if_exists && !FindView(drop.name, context) && !context.environment.tables.FindTable(drop.name.parts)) {
-        plan.Add(Note{fmt::format("no materialized view is named {}", Print(drop.name))});
-        return;
+    auto catalog = context.catalog;
+    std::map<std::string, SourceSpan> spans;
+    std::set<std::string> lakes;
+    for (const auto &name : drop.names) {
+        if (drop.if_exists && NoteIfMissing(name, context, plan)) {
+            continue;
+        }
+        const auto unscheduled = FindUnscheduled(name, context);
+        const auto &view = unscheduled ? *unscheduled->definition : RequireView(name, context);
+        spans.emplace(view.Key(), name.span);
+        if (unscheduled) {
+            catalog.Apply(Put({}, view));
+            lakes.insert(view.table.database_id);
+        }
     }
     // Views that only their lake defines can stand in the way too, but only of each other.
-    auto catalog = context.catalog;
-    const auto unscheduled = FindUnscheduled(drop.name, context);
-    if (unscheduled) {
-        const auto &table = unscheduled->definition->table;
-        catalog.Apply(Put({}, *unscheduled->definition));
-        for (const auto &other : context.environment.lake_views.Unscheduled(catalog, table.database_id)) {
+    for (const auto &lake : lakes) {
+        for (const auto &other : context.environment.lake_views.Unscheduled(catalog, lake)) {
             catalog.Apply(Put({}, *other.definition));
         }
     }
-    const auto &view =
-        unscheduled ? *catalog.FindView(unscheduled->definition->table) : RequireView(drop.name, context);
-    if (const auto users = UsersOf(catalog, view); !users.empty() && !drop.cascade) {
-        throw SqlError(drop.name.span, "materialized view {} is used by {}. Drop those first, or add CASCADE",
-                       PresentName(view.table, context).Display(), ListViews(users));
+    Views named;
+    for (const auto &[key, span] : spans) {
+        const auto &view = *named.emplace_back(ViewByKey(catalog, key));
+        auto users = UsersOf(catalog, view);
+        std::erase_if(users, [&](const auto *user) { return spans.contains(user->Key()); });
+        if (!users.empty() && !drop.cascade) {
+            throw SqlError(span, "materialized view {} is used by {}. Drop those first, or add CASCADE",
+                           PresentName(view.table, context).Display(), ListViews(users));
+        }
     }
-    for (const auto *doomed : WithDescendants(catalog, view)) {
+    for (const auto *doomed : WithDescendants(catalog, named)) {
+        const auto typed = spans.find(doomed->Key());
+        const auto span = (typed == spans.end() ? spans.begin() : typed)->second;
         if (context.catalog.FindView(doomed->table)) {
-            AddDrop(*doomed, drop.name.span, context, plan);
+            AddDrop(*doomed, span, context, plan);
         } else {
-            RequireWritable(doomed->table, drop.name.span, context);
+            RequireWritable(doomed->table, span, context);
             plan.Add(ViewStep(DropUnscheduledView{std::make_shared<ViewDefinition>(*doomed)}));
         }
     }

@@ -56,6 +56,14 @@ const ViewDefinition *FindView(const ast::QualifiedName &name, const AnalysisCon
     return nullptr;
 }
 
+bool NoteIfMissing(const ast::QualifiedName &name, const AnalysisContext &context, Plan &plan) {
+    const bool is_missing = !FindView(name, context) && !context.environment.tables.FindTable(name.parts);
+    if (is_missing) {
+        plan.Add(Note{fmt::format("no materialized view is named {}", Print(name))});
+    }
+    return is_missing;
+}
+
 const ViewDefinition &RequireView(const ast::QualifiedName &name, const AnalysisContext &context) {
     if (const auto *view = FindView(name, context)) {
         return *view;

@@ -13,6 +13,8 @@ struct Plan;
 
 //! Null if there is none. It also finds a view whose database is not attached, by the alias that it was created under.
 const ViewDefinition *FindView(const ast::QualifiedName &name, const AnalysisContext &context);
+//! For IF EXISTS: whether nothing has the name, which it then notes in the plan.
+bool NoteIfMissing(const ast::QualifiedName &name, const AnalysisContext &context, Plan &plan);
 //! Throws if there is none.
 const ViewDefinition &RequireView(const ast::QualifiedName &name, const AnalysisContext &context);
 //! Throws also while it is being created, renamed or dropped.
@@ -62,6 +64,7 @@ void AnalyzeCreateView(const ast::CreateView &create, const AnalysisContext &con
 void AnalyzeAlterRefresh(const ast::AlterViewRefresh &alter, const AnalysisContext &context, Plan &plan);
 void AnalyzeAlterQuery(const ast::AlterViewQuery &alter, const AnalysisContext &context, Plan &plan);
 void AnalyzeRenameView(const ast::RenameView &rename, const AnalysisContext &context, Plan &plan);
+void AnalyzeCommentOnView(const ast::CommentOnView &comment, const AnalysisContext &context, Plan &plan);
 void AnalyzeDropView(const ast::DropView &drop, const AnalysisContext &context, Plan &plan);
 
 //! The statement that would create the view as it is now.

@@ -1,4 +1,7 @@
-# pip install -r requirements.txt, beside Stoker's wheel; then `dbt build` in this folder.
+# In this folder, with Stoker's wheel installed:
+#   pip install -r requirements.txt
+#   mkdir macros && python -m stoker.dbt > macros/stoker.sql
+#   dbt build
 name: shop
 profile: shop
 
@@ -12,14 +15,14 @@ models:
   +database: lake
   +materialized: table
 
-# These follow table names, so they outlive each rebuild of a model. Running them again changes nothing.
+# Running these again changes nothing.
+on-run-start:
+  - CREATE OR REPLACE EXECUTION POOL reports WITH MAX_CONCURRENCY = 2
+
 on-run-end:
   - CREATE OR REPLACE COMPUTE GROUP dashboards
   - >
-      WARM UP IF NOT EXISTS COMPUTE GROUP dashboards ON TABLES (INCLUDE 'lake.main.*', EXCLUDE '*.*__dbt_*')
-      PROPERTIES ("sync_mode" = "event_driven")
-  - >
-      CREATE OR REPLACE MATERIALIZED VIEW daily_totals REFRESH ON COMMIT
-      AS SELECT day, sum(amount) AS total FROM lake.main.paid_orders GROUP BY day
+      WARM UP OR REPLACE JOB models COMPUTE GROUP dashboards FORCE
+      ON TABLES (INCLUDE 'lake.main.*', EXCLUDE '*.*__dbt_*') PROPERTIES ("sync_mode" = "event_driven")
   # dbt closes the database when it ends, and background work ends with it.
-  - SYSTEM WAIT VIEWS; WAIT WARM UP JOB
+  - WAIT WARM UP JOB

@@ -57,10 +57,18 @@ void SetIndex(Store &store, const TableRef &table, const LookupIndexDefinition *
 
 void CreateKeyedTable(const CreateIndexedTable &step, const LookupServices &services, StatementContext &statement) {
     const auto &table = step.index.table;
-    try {
+    const auto create = [&] {
         auto connection = services.connections.Open(statement.stop);
         connection.Adopt(statement.session);
-        connection.Query(step.sql);
+        connection.Query("BEGIN; " + step.sql + "; COMMIT");
+    };
+    // A table that is ours only for Flink's comments has no index to look after.
+    if (step.index.key_columns.empty()) {
+        create();
+        return;
+    }
+    try {
+        create();
     } catch (const std::exception &) {
         // A rival with this key may have stored the very same index, which is then its own.
         auto rival = FindRival(step, services.connections);

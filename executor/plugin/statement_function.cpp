@@ -11,9 +11,11 @@
 #include "executor/plugin/user_error.hpp"
 #include "executor/runtime/runtime.hpp"
 #include "executor/runtime/statement_runner.hpp"
+#include "parser/printer.hpp"
 
 #include <duckdb/parser/parser_extension.hpp>
 #include <duckdb/parser/statement/extension_statement.hpp>
+#include <duckdb/transaction/meta_transaction.hpp>
 
 namespace stoker {
 
@@ -74,13 +76,34 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Prepare(duckdb::ClientConte
     return duckdb::make_uniq<Execution>();
 }
 
-void Start(duckdb::ClientContext &context, const std::shared_ptr<const ParsedStatement> &parsed, Execution &execution) {
-    if (!context.transaction.IsAutoCommit() && ChangesSomething(parsed->statement)) {
+//! Definitions commit by themselves. A refresh does too, but only catches up with what others have committed.
+void RequireFitForTransaction(duckdb::MetaTransaction &transaction, const ast::Statement &statement) {
+    if (!ChangesSomething(statement)) {
+        return;
+    }
+    if (!std::get_if<ast::RefreshView>(std::get_if<ast::ViewStatement>(&statement.body))) {
         throw SqlError(SourceSpan{0, 1}, "this statement cannot run inside a transaction, since it could not be rolled "
-                                         "back with it. COMMIT or ROLLBACK first");
+                                         "back with it. Write \"COMMIT;\" before it, and \"; BEGIN\" after it");
+    }
+    if (transaction.ModifiedDatabase()) {
+        throw SqlError(SourceSpan{0, 1},
+                       "a refresh cannot see what this transaction has written. Run: COMMIT; {}; BEGIN",
+                       Print(statement));
+    }
+}
+
+void Start(duckdb::ClientContext &context, const std::shared_ptr<const ParsedStatement> &parsed, Execution &execution) {
+    std::vector<std::string> read_databases;
+    if (!context.transaction.IsAutoCommit()) {
+        auto &transaction = duckdb::MetaTransaction::Get(context);
+        RequireFitForTransaction(transaction, parsed->statement);
+        for (const auto &database : transaction.OpenedTransactions()) {
+            read_databases.push_back(database.get().GetName());
+        }
     }
     execution.runtime = RuntimeOf(context);
     execution.context.session = ReadSession(context);
+    execution.context.session.read_databases = std::move(read_databases);
     LetWorkPass(context);
     execution.call.emplace(
         execution.runtime->Stopping(), [&execution, parsed, session = ServedSessionOf(context)](std::stop_token stop) {

@@ -13,17 +13,26 @@ struct CreateLookupIndex {
     bool operator==(const CreateLookupIndex &) const = default;
 };
 
-//! `CREATE TABLE t (..., PRIMARY KEY (k) NOT ENFORCED) [WITH (...)]`: a table and its index.
+//! A column or a constraint.
+struct TableElement {
+    //! As typed, without the key and the comment.
+    SqlText sql;
+    std::optional<std::string> comment;
+    bool operator==(const TableElement &) const = default;
+};
+
+//! `CREATE TABLE t (..., PRIMARY KEY (k) NOT ENFORCED) [WITH (...)]`: a table and its index. One that has
+//! Flink's comments may lack the key, and is then just its PlainSql.
 struct CreateKeyedTable {
     //! Its mode and table are those of the `CREATE TABLE`.
     CreateLookupIndex index;
-    //! Each column or constraint as typed, without the key.
-    std::vector<SqlText> elements;
+    std::vector<TableElement> elements;
+    std::optional<std::string> comment;
     //! What stands between the column list and `WITH`, such as `PARTITIONED BY (...)`.
     std::optional<SqlText> clauses;
     bool operator==(const CreateKeyedTable &) const = default;
 
-    //! The `CREATE TABLE` for DuckDB to run: without the key and the options.
+    //! For DuckDB to run: the `CREATE TABLE` without the key and the options, and a `COMMENT ON` for each comment.
     [[nodiscard]] std::string PlainSql() const;
 };
 

@@ -24,7 +24,7 @@ struct CreateView {
     std::vector<SqlText> order_by;
     //! One key each, in the same way.
     std::vector<SqlText> partition_by;
-    //! At most one of these two is present.
+    //! At most one of these two is present. `WITH NO DATA` is EMPTY.
     std::optional<Position> populate;
     std::optional<Position> empty;
     //! Typed before `AS`, or after the query.
@@ -37,6 +37,7 @@ struct CreateView {
 struct AlterViewRefresh {
     QualifiedName name;
     RefreshClause refresh;
+    bool if_exists = false;
     bool operator==(const AlterViewRefresh &) const = default;
 };
 
@@ -44,18 +45,26 @@ struct AlterViewRefresh {
 struct AlterViewQuery {
     QualifiedName name;
     SqlText query;
+    bool if_exists = false;
     bool operator==(const AlterViewQuery &) const = default;
 };
 
 struct RenameView {
     QualifiedName name;
     Name new_name;
+    bool if_exists = false;
     bool operator==(const RenameView &) const = default;
+};
+
+struct CommentOnView {
+    QualifiedName name;
+    std::optional<std::string> comment;
+    bool operator==(const CommentOnView &) const = default;
 };
 
 struct DropView {
     bool if_exists = false;
-    QualifiedName name;
+    std::vector<QualifiedName> names;
     bool cascade = false;
     bool operator==(const DropView &) const = default;
 };
@@ -82,7 +91,7 @@ struct ShowCreateView {
     bool operator==(const ShowCreateView &) const = default;
 };
 
-using ViewStatement = std::variant<CreateView, AlterViewRefresh, AlterViewQuery, RenameView, DropView, RefreshView,
-                                   ControlView, ShowCreateView>;
+using ViewStatement = std::variant<CreateView, AlterViewRefresh, AlterViewQuery, RenameView, CommentOnView, DropView,
+                                   RefreshView, ControlView, ShowCreateView>;
 
 } // namespace stoker::ast

@@ -12,6 +12,7 @@ import textwrap
 
 import pytest
 
+from tests.system.dbt_project import DbtProject
 from tests.system.main_job import check_main_job, output_of, through_command, through_python
 from tools.servers.clients import BUILD, DUCKDB_EXTENSIONS, REPOSITORY
 
@@ -23,20 +24,25 @@ def outside_environment(path="/usr/bin:/bin"):
     return {name: text for name, text in os.environ.items() if not name.startswith(OUR_VARIABLES)} | {"PATH": path}
 
 
+def pip_install(venv, *packages):
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+    output_of(*pip, "install", "--no-compile", *packages, env=outside_environment())
+
+
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory):
     directory = tmp_path_factory.mktemp("python")
     output_of(sys.executable, "-m", "venv", "--without-pip", directory / "venv")
-    install = [sys.executable, "-m", "pip", "--python", directory / "venv/bin/python", "install", "--no-compile"]
     if os.environ.get("STOKER_INSTALL_FROM") == "git":
         conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
         (directory / os.path.basename(conda)).symlink_to(conda)
         source = f"stoker[offline] @ git+file://{REPOSITORY}"
-        output_of(*install, source, env=outside_environment(f"{directory}:/usr/bin:/bin"))
+        pip = [sys.executable, "-m", "pip", "--python", directory / "venv/bin/python"]
+        output_of(*pip, "install", source, env=outside_environment(f"{directory}:/usr/bin:/bin"))
     else:
         output_of(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", directory, REPOSITORY)
         [wheel] = directory.glob("stoker-*-py3-none-linux_x86_64.whl")
-        output_of(*install, f"{wheel}[offline]", env=outside_environment())
+        pip_install(directory / "venv", f"{wheel}[offline]")
     return directory / "venv"
 
 
@@ -125,22 +131,111 @@ def test_another_duckdb_version_is_told_the_right_one(python):
     assert "pip install duckdb==1.5.5" in message
 
 
-def test_the_dbt_example_keeps_its_view_across_rebuilds(venv, python, tmp_path):
-    project = shutil.copytree(REPOSITORY / "examples/dbt", tmp_path / "shop")
-    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
-    output_of(*pip, "install", "--no-compile", "-r", project / "requirements.txt", env=outside_environment())
+def test_install_lets_the_official_cli_and_package_load_it_by_name(venv, tmp_path):
+    home = outside_environment() | {"HOME": str(tmp_path)}
+    cli = shutil.copy(DUCKDB_EXTENSIONS.parent / "bin/duckdb", tmp_path)
+    for _ in range(2):
+        assert f"{tmp_path}/.duckdb/extensions/" in output_of(venv / "bin/stoker", "install", env=home, cwd=tmp_path)
+    view = "CREATE MATERIALIZED VIEW v AS SELECT 42 AS n; FROM v"
+    load = "SET autoinstall_known_extensions = false; LOAD stoker"
+    assert output_of(cli, "-unsigned", "-csv", "-c", load, "-c", view, env=home, cwd=tmp_path) == "n\n42\n"
+    program = f"""
+        import duckdb
+        connection = duckdb.connect(config={{"allow_unsigned_extensions": True}})
+        print(connection.execute({load!r}).execute({view!r}).fetchall(), end=" ")
+        print("site-packages/stoker" in open("/proc/self/maps").read())
+    """
+    assert output_of(venv / "bin/python", "-c", textwrap.dedent(program), env=home, cwd=tmp_path) == "[(42,)] False\n"
 
-    def totals_after_build():
-        output_of(venv / "bin/dbt", "build", env=outside_environment(), cwd=project)
-        return python(
-            "print(duckdb.connect('shop/shop.duckdb').sql('SELECT total FROM daily_totals ORDER BY day').fetchall())"
-        )
 
-    assert totals_after_build() == "[(42,), (7,)]\n"
-    with (project / "seeds/orders.csv").open("a") as orders:
-        orders.write("5,2026-01-31,100,paid\n")
-    assert totals_after_build() == "[(42,), (107,)]\n"
+def test_sqlalchemy_refreshes_in_its_transaction_or_is_told_how(venv, python):
+    pip_install(venv, "sqlalchemy==2.0.*", "duckdb-engine==0.17.*")
+    assert python("""
+        from sqlalchemy import create_engine, event, exc, text
+        engine = create_engine("duckdb:///a.duckdb", connect_args={"config": {"allow_unsigned_extensions": True}})
+        event.listen(engine, "connect", lambda connection, _: stoker.load(connection))
+        with engine.begin() as connection:
+            connection.execute(text("CREATE TABLE t AS SELECT 1 AS k"))
+            connection.execute(text("COMMIT; CREATE MATERIALIZED VIEW v AS SELECT sum(k) FROM t; BEGIN"))
+            connection.execute(text("INSERT INTO t VALUES (2)"))
+        with engine.begin() as connection:
+            print(connection.scalar(text("REFRESH MATERIALIZED VIEW v")), connection.scalar(text("FROM v")))
+            connection.execute(text("INSERT INTO t VALUES (4)"))
+            try:
+                connection.execute(text("REFRESH MATERIALIZED VIEW v"))
+            except exc.DBAPIError as error:
+                connection.execute(text(str(error).splitlines()[0].partition("Run: ")[2]))
+            print(connection.scalar(text("FROM v")))
+    """).split() == ["success", "3", "7"]
+
+
+@pytest.fixture
+def dbt(venv, tmp_path):
+    pip_install(venv, "-r", REPOSITORY / "examples/dbt/requirements.txt")
+    return DbtProject(venv, tmp_path / "shop", outside_environment())
+
+
+def test_the_dbt_example_keeps_its_view_across_rebuilds(dbt, python):
+    totals = "FROM lake.daily_totals SELECT total ORDER BY day"
+    dbt.run("build")
+    assert dbt.rows(totals) == [(42,), (7,)]
+    dbt.add_order(100)
+    dbt.run("build")
+    assert dbt.rows(totals) == [(42,), (107,)]
     assert python("print(len(stoker.connect('shop/shop.duckdb').sql('SHOW WARM UP JOB').fetchall()))") == "1\n"
+
+
+def test_a_dbt_model_is_a_view_in_a_lake_on_s3(dbt, make_lake):
+    def views():
+        return dbt.rows("SELECT view, trigger, pool, refreshes FROM system.view_refreshes ORDER BY view", stoker=True)
+
+    def model(materialized, query="SELECT sum(total)::INTEGER AS total FROM {{ ref('daily_totals') }}"):
+        dbt.write_model("overall", f"materialized='{materialized}'", query)
+
+    dbt.move_to(make_lake())
+    model("materialized_view")
+    dbt.write_model("doubled", "materialized='materialized_view'", "SELECT 2 * total AS n FROM {{ ref('overall') }}")
+    dbt.write_model("report", "materialized='table'", "FROM {{ ref('doubled') }}")
+    dbt.run("build")
+    assert dbt.rows("FROM lake.report") == [(98,)]
+    assert [view[:3] for view in views()] == [
+        ("daily_totals", "ON COMMIT", "reports"),
+        ("doubled", "MANUAL", "default"),
+        ("overall", "MANUAL", "default"),
+    ]
+
+    dbt.add_order(1)
+    dbt.run("build")
+    assert dbt.rows("FROM lake.report") == [(100,)]
+
+    before = views()[2]
+    dbt.run("run", "--select", "overall")
+    assert views()[2] == before
+    dbt.run("run", "--select", "overall", "--full-refresh")
+    assert views()[2][3] == before[3] + 1
+
+    model("materialized_view", "SELECT max(total)::INTEGER AS total FROM {{ ref('daily_totals') }}")
+    dbt.run("run", "--select", "overall+")
+    assert dbt.rows("FROM lake.report") == [(84,)]
+
+    model("table", "SELECT nothing")
+    assert "nothing" in dbt.failure("run", "--select", "overall")
+    assert len(views()) == 3
+    for materialized, count in [("table", 2), ("materialized_view", 3)]:
+        model(materialized)
+        dbt.run("run", "--select", "overall+")
+        assert (len(views()), dbt.rows("FROM lake.report")) == (count, [(100,)])
+
+
+def test_dbt_gives_up_appended_rows_only_in_a_full_refresh(dbt):
+    dbt.write_model("log", "materialized='materialized_view', refresh='MANUAL APPEND', database='shop'", "SELECT 1")
+    for _ in range(2):
+        dbt.run("run", "--select", "log")
+    dbt.write_model("log", "materialized='table', database='shop'", "SELECT 2")
+    assert "--full-refresh" in dbt.failure("run", "--select", "log")
+    assert dbt.rows("FROM log") == [(1,), (1,)]
+    dbt.run("run", "--select", "log", "--full-refresh")
+    assert dbt.rows("FROM log") == [(2,)]
 
 
 def test_it_is_typed_and_has_the_shells_version(python, venv):

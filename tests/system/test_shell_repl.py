@@ -156,8 +156,8 @@ def test_ctrl_c_stops_a_flood_of_rows(repl):
 
 
 def test_completion(repl):
-    repl.enter('CREATE SCHEMA sales; CREATE TABLE sales."Big Orders" (n INT);')
-    repl.enter("CREATE TABLE customers (n INT); CREATE COMPUTE GROUP readers;")
+    repl.enter('CREATE SCHEMA sales; CREATE TABLE sales."Big Orders" (n INT, "shipped on" DATE);')
+    repl.enter("CREATE TABLE customers (n INT, lifetime_value INT); CREATE COMPUTE GROUP readers;")
     repl.enter("CREATE EXECUTION POOL nightly WITH MAX_CONCURRENCY = 1;")
     repl.enter("CREATE MATERIALIZED VIEW totals AS SELECT 1;")
     for typed, rest in [
@@ -173,10 +173,20 @@ def test_completion(repl):
         ("FROM sal", r"es\."),
         ("FROM sales.", '"Big Orders" '),
         ("FROM system.execution_p", "ools "),
+        ("FROM customers WHERE lifet", "ime_value "),
+        ('FROM customers AS c JOIN sales."Big Orders" b ON b.sh', '.*"shipped on" '),
+        ("FROM customers c, totals WHERE c.l", "ifetime_value "),
+        (".sc", "hema "),
         (".ti", "mer "),
         (".mode j", "son "),
     ]:
         repl.complete(typed, until=rest)
+
+
+def test_columns_come_from_a_table_after_the_cursor(repl):
+    repl.enter("CREATE TABLE customers AS SELECT 41 + 1 AS lifetime_value;")
+    to_start, right = "\x01", "\x06"
+    repl.complete("SELECT lifet FROM customers" + to_start + right * len("SELECT lifet"), until="ime_value ")
 
 
 def test_a_pasted_tab_is_text(repl):

@@ -280,6 +280,19 @@ def test_quit_timer_and_tables():
     assert result.stderr.count("Run time: ") == 1
 
 
+def test_schema_gives_a_script_that_makes_the_same_again():
+    script = """
+        CREATE TABLE "my orders" (n INT); CREATE VIEW open_orders AS FROM "my orders"; CREATE TABLE parts (n INT);
+        CREATE MATERIALIZED VIEW orders_count REFRESH ON COMMIT AS SELECT count(*) AS n FROM open_orders;"""
+    schema = printed("-c", script, "-c", ".schema %orders%")
+    assert [line.split(" (")[0].split("(")[0] for line in schema.splitlines()] == [
+        'CREATE TABLE "my orders"',
+        'CREATE VIEW open_orders AS SELECT * FROM "my orders";',
+        "CREATE MATERIALIZED VIEW memory.main.orders_count REFRESH ON COMMIT AS SELECT count",
+    ]
+    assert printed("-c", schema, "-c", ".schema") == schema
+
+
 def test_every_example_in_the_help_runs(make_lake):
     commands, examples = printed("-c", ".help").split("\n\n", 1)
     assert all(name in commands for name in [".read", ".mode", ".timer", ".tables", ".quit"])

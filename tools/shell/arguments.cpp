@@ -67,12 +67,19 @@ std::variant<Arguments, int> ParseArguments(int count, char **words) {
     auto *serve = app.add_subcommand("serve", "Run a script, then keep the background work going until SIGTERM");
     serve->footer("Each failure and recovery is logged on standard error.");
     AddOptions(*serve, arguments);
+    auto *install = app.add_subcommand("install", "Copy the extension to where DuckDB's LOAD stoker finds it");
+    install
+        ->add_option("--extension-directory", arguments.engine.extension_directory,
+                     "As DuckDB's extension_directory. Default: ~/.duckdb/extensions")
+        ->type_name("PATH");
+    app.require_subcommand(0, 1);
     try {
         app.parse(WithLongOptions(app, {words + 1, words + count}));
     } catch (const CLI::ParseError &error) {
         return app.exit(error) == 0 ? EXIT_SUCCESS : USAGE_STATUS;
     }
     arguments.serve = serve->parsed();
+    arguments.install = install->parsed();
     if (arguments.serve) {
         arguments.engine.settings.try_emplace("stoker_role", "worker");
     }

@@ -15,6 +15,7 @@ struct ScriptArgument {
 
 struct Arguments {
     bool serve = false;
+    bool install = false;
     EngineOptions engine;
     //! In the order given.
     std::vector<ScriptArgument> scripts;

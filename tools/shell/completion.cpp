@@ -66,14 +66,58 @@ Completions CompleteCommand(const std::string &text) {
     return found;
 }
 
+//! A table that the statement names.
+struct NamedTable {
+    std::string sql;
+    //! Its alias, or else the last part of its name.
+    std::string label;
+};
+
+//! Those of the statement that holds the byte `cursor`.
+std::vector<NamedTable> TablesAround(std::string_view script, size_t cursor) {
+    std::vector<NamedTable> tables;
+    Scanner scanner(script);
+    bool is_in_list = false;
+    for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
+        if (token.Is(';') && token.offset >= cursor) {
+            break;
+        }
+        if (token.Is(';')) {
+            tables.clear();
+        }
+        is_in_list = token.IsAnyOf({"FROM", "JOIN", "INTO", "UPDATE", "TABLE"}) || (is_in_list && token.Is(','));
+        if (!is_in_list || !scanner.Peek().IsName()) {
+            continue;
+        }
+        auto &table = tables.emplace_back();
+        do {
+            table.label = scanner.Next().Unquoted();
+            table.sql += (table.sql.empty() ? "" : ".") + QuoteName(table.label);
+        } while (scanner.Peek().Is('.') && scanner.Next().Is('.') && scanner.Peek().IsName());
+        if (scanner.Peek().Is("AS")) {
+            scanner.Next();
+        }
+        if (const auto alias = scanner.Peek();
+            alias.IsName() &&
+            (alias.kind != TokenKind::WORD || QuoteNameIfNeeded(FoldCase(alias.text)) == FoldCase(alias.text)) &&
+            !alias.Is("SET")) {
+            table.label = scanner.Next().Unquoted();
+        }
+    }
+    return tables;
+}
+
 class StatementCompleter {
 public:
-    StatementCompleter(Connection &connection, std::vector<Token> before, std::string_view typed)
-        : connection(connection), before(std::move(before)), typed(typed), found{typed.size()} {}
+    StatementCompleter(Connection &connection, std::vector<Token> before, std::string_view typed,
+                       std::vector<NamedTable> tables)
+        : connection(connection), before(std::move(before)), typed(typed), tables(std::move(tables)),
+          found{typed.size()} {}
 
     Completions Complete() && {
         if (Back(0).Is('.') && Back(1).IsName()) {
             AddMembers(Back(2).Is('.') && Back(3).IsName() ? Back(3).Unquoted() : "", Back(1).Unquoted());
+            AddColumns(Back(1).Unquoted());
         } else if (ExpectsGroup()) {
             AddNames(GROUPS);
         } else if (Back(0).Is("POOL")) {
@@ -87,6 +131,11 @@ public:
                                  "schema_name = current_schema()) OR database_name = 'temp'",
                                  ALL_TABLES));
             AddNames(CONTAINERS);
+            if (Back(0).Is("ON")) {
+                AddColumns();
+            }
+        } else {
+            AddColumns();
         }
         if (found.candidates.empty() && !Back(0).Is('.') && !Back(0).Is('@')) {
             AddKeywords();
@@ -123,6 +172,15 @@ private:
                              ALL_TABLES, name));
     }
 
+    //! Of the table with that label, or of all.
+    void AddColumns(const std::optional<std::string> &label = std::nullopt) {
+        for (const auto &table : tables) {
+            if (!label || EqualsIgnoringCase(table.label, *label)) {
+                AddNames(fmt::format("SELECT column_name, '' FROM (DESCRIBE {})", table.sql));
+            }
+        }
+    }
+
     void AddNames(const std::string &query) {
         const bool in_quotes = typed.starts_with('"');
         try {
@@ -152,12 +210,13 @@ private:
     Connection &connection;
     std::vector<Token> before;
     std::string_view typed;
+    std::vector<NamedTable> tables;
     Completions found;
 };
 
 } // namespace
 
-Completions Complete(Connection &connection, const std::string &text) {
+Completions Complete(Connection &connection, const std::string &text, const std::string &after) {
     if (text.starts_with('.')) {
         return CompleteCommand(text);
     }
@@ -178,7 +237,7 @@ Completions Complete(Connection &connection, const std::string &text) {
         typed = last.text;
         tokens.pop_back();
     }
-    return StatementCompleter(connection, std::move(tokens), typed).Complete();
+    return StatementCompleter(connection, std::move(tokens), typed, TablesAround(text + after, text.size())).Complete();
 }
 
 } // namespace stoker::shell

@@ -13,8 +13,8 @@ struct Completions {
     std::set<std::string> candidates;
 };
 
-//! What could stand at the end of `text`, which is a dot command or the start of a statement. Names are read through
-//! `connection`; any that cannot be read are left out.
-Completions Complete(Connection &connection, const std::string &text);
+//! What could stand at the end of `text`, which is a dot command or the start of a statement. The tables that it and
+//! `after` name give the columns. Names are read through `connection`; any that cannot be read are left out.
+Completions Complete(Connection &connection, const std::string &text, const std::string &after);
 
 } // namespace stoker::shell

@@ -80,6 +80,25 @@ Outcome ListTables(Shell &shell, const Argument &pattern) {
     return Outcome::DONE;
 }
 
+Outcome ShowSchema(Shell &shell, const Argument &pattern) {
+    const auto definitions = shell.Query(fmt::format(R"(
+        WITH tables(database, schema, view, sql) AS (
+            SELECT database_name, schema_name, table_name, sql FROM duckdb_tables() WHERE NOT internal
+            UNION ALL
+            SELECT database_name, schema_name, view_name, sql FROM duckdb_views() WHERE NOT internal)
+        SELECT database, schema, view, if(status IS NULL, sql, NULL)
+        FROM tables LEFT JOIN system.view_refreshes USING (database, schema, view)
+        WHERE view ILIKE {} AND schema NOT IN ('stoker', 'stoker_internal')
+        ORDER BY ALL)",
+                                                     QuoteString(pattern.value_or("%"))));
+    for (const auto &row : definitions.rows) {
+        const auto show = fmt::format("SHOW CREATE MATERIALIZED VIEW {}.{}.{}", QuoteName(*row[0]), QuoteName(*row[1]),
+                                      QuoteName(*row[2]));
+        Print((row[3] ? *row[3] : *shell.Query(show).rows.at(0).at(0) + ";") + "\n");
+    }
+    return Outcome::DONE;
+}
+
 Outcome Read(Shell &shell, const Argument &path) {
     return shell.RunFile(*path);
 }
@@ -96,9 +115,11 @@ std::vector<std::string> Names(const Range &range, Member name) {
 
 const std::vector<DotCommand> &Commands() {
     static const std::vector<DotCommand> commands{
-        {".help", "[TOPIC]", "Show all this, or one of: pools, views, warm-up, lookup, status", Help,
+        {".help", "[TOPIC]",
+         fmt::format("Show all this, or one of: {}", fmt::join(Names(HelpTopics(), &HelpTopic::name), ", ")), Help,
          Names(HelpTopics(), &HelpTopic::name)},
         {".tables", "[PATTERN]", "List tables and views, or those whose names are LIKE the pattern", ListTables},
+        {".schema", "[PATTERN]", "Show the statements that would create them", ShowSchema},
         {".read", "FILE", "Run a script", Read},
         {".mode", "[MODE]", "Print results as auto, box, line (one field a line), csv, json or raw", SetMode,
          Names(OUTPUT_MODES, &std::pair<std::string_view, OutputMode>::first)},

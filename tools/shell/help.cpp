@@ -27,6 +27,8 @@ SYSTEM CANCEL VIEW largest;
 SYSTEM PAUSE VIEW largest;
 SYSTEM STOP VIEWS;
 SYSTEM START VIEWS;
+COMMENT ON MATERIALIZED VIEW largest IS 'The largest order of each customer';
+EXPLAIN REWRITE SELECT max(amount) FROM lake.orders;
 SHOW MATERIALIZED VIEWS;
 SHOW CREATE MATERIALIZED VIEW largest;
 DROP MATERIALIZED VIEW largest CASCADE;
@@ -46,13 +48,13 @@ CREATE COMPUTE GROUP writers;
 CREATE COMPUTE GROUP readers WITH CACHE_SIZE = '20 GB';
 ALTER COMPUTE GROUP readers SET CACHE_SIZE = '40 GB';
 SHOW COMPUTE GROUPS;
-WARM UP COMPUTE GROUP readers WITH COMPUTE GROUP writers
+WARM UP OR REPLACE JOB loads COMPUTE GROUP readers WITH COMPUTE GROUP writers
     ON TABLES (INCLUDE 'main.*', EXCLUDE '*.*_archive')
     PROPERTIES ("sync_mode" = "event_driven", "sync_event" = "load");
 WARM UP COMPUTE GROUP readers WITH TABLE lake.orders;
 WAIT WARM UP JOB;
 SHOW WARM UP JOB WHERE id = 1;
-CANCEL WARM UP JOB WHERE id = 1;
+CANCEL WARM UP JOB WHERE name = 'loads';
 USE @readers;
 WARM UP SELECT amount FROM lake.orders WHERE customer_id = 7;
 SYSTEM DROP CACHE FOR TABLE lake.orders;
@@ -81,6 +83,7 @@ FROM system.execution_queue;
 FROM system.execution_history ORDER BY finished_at DESC LIMIT 10;
 FROM system.cached_tables;
 EXPLAIN CREATE COMPUTE GROUP analysts;
+EXPLAIN ANALYZE SELECT sum(amount) FROM lake.orders;
 )"};
 
 constexpr std::array TOPICS{POOLS, VIEWS, TASKS, WARM_UP, LOOKUP, STATUS};

@@ -101,7 +101,7 @@ unsigned char LineEditor::OnTab() {
     }
     Completions found;
     try {
-        found = complete(before);
+        found = complete(before, {line->cursor, line->lastchar});
     } catch (const std::exception &) {
         // It must not unwind through libedit.
         return CC_ERROR;

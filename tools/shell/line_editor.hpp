@@ -13,8 +13,8 @@ namespace stoker::shell {
 //! Reads lines from the terminal with libedit: Emacs keys, history, Ctrl-R and Tab. It honours ~/.editrc.
 class LineEditor {
 public:
-    //! Takes the line up to the cursor.
-    using Completer = std::function<Completions(const std::string &)>;
+    //! Takes the line up to the cursor, and the rest of it.
+    using Completer = std::function<Completions(const std::string &, const std::string &)>;
 
     LineEditor(CommandHistory &entries, Completer complete);
     LineEditor(const LineEditor &) = delete;

@@ -1,5 +1,6 @@
 #include "tools/shell/arguments.hpp"
 #include "tools/shell/environment_function.hpp"
+#include "tools/shell/install.hpp"
 #include "tools/shell/line_editor.hpp"
 #include "tools/shell/progress_bar.hpp"
 #include "tools/shell/remote_sessions.hpp"
@@ -27,6 +28,10 @@ Outcome RunScripts(Shell &shell, const std::vector<ScriptArgument> &scripts) {
 }
 
 int Run(const Arguments &arguments) {
+    if (arguments.install) {
+        InstallExtension(arguments.engine.extension_directory);
+        return EXIT_SUCCESS;
+    }
     const bool reads_input = arguments.scripts.empty() && !arguments.serve;
     const bool prompts = reads_input && IsTerminal(stdin);
     if (prompts) {

@@ -45,8 +45,9 @@ void RunRepl(Engine &engine, Connection &connection, Shell &shell) {
     auto outside_transaction = engine.Connect();
     Entry entry;
     CommandHistory history;
-    LineEditor editor(history, [&](const std::string &line) {
-        return Complete(connection.Native().IsAutoCommit() ? connection : outside_transaction, entry.text + line);
+    LineEditor editor(history, [&](const std::string &line, const std::string &after) {
+        return Complete(connection.Native().IsAutoCommit() ? connection : outside_transaction, entry.text + line,
+                        after);
     });
     while (Signals::Pending() == 0) {
         const auto prompt = PromptFor(connection.Native());

@@ -39,6 +39,9 @@ public:
     //! Prints the results, and throws if the statement fails.
     void Execute(const std::string &sql);
 
+    //! Prints nothing.
+    auto Query(const std::string &sql) { return connection.Query(sql); }
+
     Preferences preferences;
 
 private:

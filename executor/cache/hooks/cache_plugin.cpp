@@ -13,12 +13,14 @@ namespace stoker {
 
 namespace {
 
+constexpr LakeScanListener SCAN_LISTENER{QueryFiles::ExpectScan, QueryFiles::DescribeScan};
+
 void WatchLakeScans(duckdb::OptimizerExtensionInput &input, duckdb::unique_ptr<duckdb::LogicalOperator> &plan) {
     for (auto &child : plan->children) {
         WatchLakeScans(input, child);
     }
     if (plan->type == duckdb::LogicalOperatorType::LOGICAL_GET) {
-        ListenToLakeScan(plan->Cast<duckdb::LogicalGet>().function, QueryFiles::ExpectScan);
+        ListenToLakeScan(plan->Cast<duckdb::LogicalGet>().function, SCAN_LISTENER);
     }
 }
 

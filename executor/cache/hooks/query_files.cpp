@@ -5,8 +5,8 @@
 #include "executor/cache/hooks/scan_files.hpp"
 #include "executor/host/compat/iceberg_scan.hpp"
 #include "executor/host/compat/lake_attachment.hpp"
-#include "executor/host/compat/lake_scan_start.hpp"
 #include "executor/host/compat/memory_copy.hpp"
+#include "executor/host/session.hpp"
 
 #include <duckdb/common/multi_file/multi_file_list.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -54,7 +54,21 @@ void QueryFiles::ExpectScan(duckdb::ClientContext &context, const StartedScan &s
         const auto lake =
             scan.lake ? AttachedSnapshot{.attachment = scan.lake->oid, .lake_mark = LakeMarkOf(DataPathOf(*scan.lake))}
                       : AttachedSnapshot();
-        Of(context).Expect(std::make_shared<ScanFiles>(lake, scan.is_table, std::move(files)));
+        const auto expected = std::make_shared<ScanFiles>(lake, scan.is_table, std::move(files));
+        auto &query = Of(context);
+        query.Expect(expected);
+        const Lock lock(query.mutex);
+        query.traffic_of_scans[&scan.files] = expected->traffic;
+    }
+}
+
+void QueryFiles::DescribeScan(duckdb::ClientContext &context, const duckdb::MultiFileList &files, ScanNotes &notes) {
+    auto &query = Of(context);
+    const Lock lock(query.mutex);
+    if (const auto found = query.traffic_of_scans.find(&files); found != query.traffic_of_scans.end()) {
+        notes["Compute Group"] = SessionGroup(context);
+        notes["Cache Hits"] = duckdb::StringUtil::BytesToHumanReadableString(found->second->hit_bytes);
+        notes["Cache Misses"] = duckdb::StringUtil::BytesToHumanReadableString(found->second->miss_bytes);
     }
 }
 
@@ -122,6 +136,7 @@ void QueryFiles::QueryEnd() {
     Lock lock(mutex);
     const auto ended = std::exchange(entries, {});
     manifest_list.clear();
+    traffic_of_scans.clear();
     lock.unlock();
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/mutex.hpp"
 #include "executor/cache/hooks/served_file.hpp"
+#include "executor/host/compat/lake_scan_start.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
 
@@ -10,7 +11,6 @@
 namespace stoker {
 
 class ScanFiles;
-struct StartedScan;
 
 //! The files that a session's running query has open through the cache, and those that its scans will open next.
 //! Thread-safe.
@@ -19,6 +19,8 @@ public:
     static QueryFiles &Of(duckdb::ClientContext &context);
 
     static void ExpectScan(duckdb::ClientContext &context, const StartedScan &scan);
+    //! Adds the session's group, and the scan's hits and misses so far.
+    static void DescribeScan(duckdb::ClientContext &context, const duckdb::MultiFileList &files, ScanNotes &notes);
     //! Null for a file that the session does not cache.
     std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, bool is_direct);
 
@@ -42,6 +44,8 @@ private:
     //! The Iceberg manifest list that was opened last, until its manifests are expected.
     std::string manifest_list STOKER_GUARDED_BY(mutex);
     std::unordered_map<std::string, Entry> entries STOKER_GUARDED_BY(mutex);
+    std::unordered_map<const duckdb::MultiFileList *, std::shared_ptr<Traffic>>
+        traffic_of_scans STOKER_GUARDED_BY(mutex);
 };
 
 } // namespace stoker

@@ -35,7 +35,8 @@ std::shared_ptr<ServedFile> ScanFiles::OpenNow(duckdb::FileOpener &opener, size_
     auto &context = *opener.TryGetClientContext();
     return ServedFile::Open(opener, file, is_table ? TrustInTablesFile(context, file) : TrustIn(context, file),
                             snapshot_id ? std::optional(AttachedSnapshot{lake.attachment, *snapshot_id, lake.lake_mark})
-                                        : std::nullopt);
+                                        : std::nullopt,
+                            traffic);
 }
 
 void ScanFiles::OpenEarly(duckdb::FileOpener &opener, size_t begin, size_t end, bool in_parallel) {

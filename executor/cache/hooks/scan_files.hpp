@@ -17,6 +17,7 @@ public:
     std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, size_t number);
 
     const duckdb::vector<duckdb::OpenFileInfo> files;
+    const std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
 
 private:
     struct Early {

@@ -33,7 +33,8 @@ Identity IdentifyOrStepAside(duckdb::FileOpener &opener, const duckdb::OpenFileI
 } // namespace
 
 std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
-                                             std::optional<AttachedSnapshot> registered) {
+                                             std::optional<AttachedSnapshot> registered,
+                                             const std::shared_ptr<Traffic> &traffic) {
     auto &context = *opener.TryGetClientContext();
     const auto warming = WarmingTarget::Of(context);
     const auto cache = warming ? warming->cache : CacheOfSession(context);
@@ -47,7 +48,7 @@ std::shared_ptr<ServedFile> ServedFile::Open(duckdb::FileOpener &opener, const d
     served->was_asked = identity.was_asked;
     served->cached = std::make_shared<CachedFile>(
         *cache, *identity.key, warming ? Admission::PROTECTED : Admission::PROBATION,
-        std::bind_front(&RemoteFile::Read, identity.remote), warming ? warming->traffic : nullptr);
+        std::bind_front(&RemoteFile::Read, identity.remote), warming ? warming->traffic : traffic);
     served->cached->MarkForLake(registered ? registered->lake_mark : 0);
     served->is_complete = served->cached->IsComplete();
     served->is_storing = served->is_complete || served->cached->CanStore();

@@ -10,7 +10,8 @@ class ServedFile {
 public:
     //! Null for a file that the session does not cache. Call it while the opener's session runs a query.
     static std::shared_ptr<ServedFile> Open(duckdb::FileOpener &opener, const duckdb::OpenFileInfo &file, Trust trust,
-                                            std::optional<AttachedSnapshot> registered = std::nullopt);
+                                            std::optional<AttachedSnapshot> registered = std::nullopt,
+                                            const std::shared_ptr<Traffic> &traffic = nullptr);
 
     ServedFile(const ServedFile &) = delete;
     ServedFile &operator=(const ServedFile &) = delete;

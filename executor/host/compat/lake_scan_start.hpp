@@ -14,11 +14,17 @@ struct StartedScan {
     bool is_table = true;
 };
 
-using LakeScanListener = void (*)(duckdb::ClientContext &, const StartedScan &);
+using ScanNotes = duckdb::InsertionOrderPreservingMap<std::string>;
 
-//! Makes a scan of Parquet files, of any format, call `listener` when it starts, and leaves any other function alone.
-//! A process has one listener. DuckDB has no hook for this, so it wraps the function's own start, and reads the state
-//! that this returns. The tests of reading ahead into later files fail if that stops working.
-void ListenToLakeScan(duckdb::TableFunction &function, LakeScanListener listener);
+struct LakeScanListener {
+    void (*on_start)(duckdb::ClientContext &, const StartedScan &);
+    //! Adds to what a profile says of the scan that started with these files.
+    void (*on_profile)(duckdb::ClientContext &, const duckdb::MultiFileList &, ScanNotes &);
+};
+
+//! Makes a scan of Parquet files, of any format, call `listener`, and leaves any other function alone. A process has
+//! one listener, which must outlive it. DuckDB has no hook for this, so it wraps the function's own callbacks, and
+//! reads their state. The tests of reading ahead into later files, and of EXPLAIN ANALYZE, fail if that stops working.
+void ListenToLakeScan(duckdb::TableFunction &function, const LakeScanListener &listener);
 
 } // namespace stoker

@@ -8,6 +8,9 @@
 #include "executor/source/table_entries.hpp"
 #include "executor/views/refresh/run_state_table.hpp"
 
+#include <duckdb/parser/parsed_data/drop_info.hpp>
+#include <duckdb/planner/operator/logical_simple.hpp>
+
 namespace stoker {
 namespace {
 
@@ -41,6 +44,25 @@ bool IsLake(duckdb::ClientContext &context, const std::string &alias) {
 std::optional<TableRef> Resolve(const StatementWrite &write, const Runtime &runtime) {
     const auto database = runtime.Services().databases.FindByAlias(write.database);
     return database ? std::optional(TableRef{database->id, database->alias, write.schema, write.name}) : std::nullopt;
+}
+
+void LetDropViewDropOurs(duckdb::ClientContext &context, duckdb::LogicalOperator &plan, const Runtime &runtime) {
+    auto *drop = plan.type == duckdb::LogicalOperatorType::LOGICAL_DROP
+                     ? &plan.Cast<duckdb::LogicalSimple>().info->Cast<duckdb::DropInfo>()
+                     : nullptr;
+    if (!drop || drop->type != duckdb::CatalogType::VIEW_ENTRY) {
+        return;
+    }
+    const TableRef name{{}, drop->catalog, drop->schema, drop->name};
+    const auto entry = FindEntry(context, name);
+    if (!entry || entry->type != duckdb::CatalogType::TABLE_ENTRY) {
+        return;
+    }
+    const auto table = Resolve({Kind::DROP, name.database, name.schema, name.name}, runtime);
+    if ((table && runtime.Catalog()->FindView(*table)) ||
+        (IsLake(context, name.database) && HasLakeDefinition(context, name))) {
+        drop->type = duckdb::CatalogType::TABLE_ENTRY;
+    }
 }
 
 bool GuardViews(duckdb::ClientContext &context, const StatementWrite &write, const Runtime &runtime) {

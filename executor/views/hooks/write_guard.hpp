@@ -16,4 +16,7 @@ std::optional<TableRef> Resolve(const StatementWrite &write, const Runtime &runt
 //! reuses the name of an unscheduled view, whose run state must then go.
 bool GuardViews(duckdb::ClientContext &context, const StatementWrite &write, const Runtime &runtime);
 
+//! ClickHouse drops a materialized view with DROP VIEW, which DuckDB would refuse for its table.
+void LetDropViewDropOurs(duckdb::ClientContext &context, duckdb::LogicalOperator &plan, const Runtime &runtime);
+
 } // namespace stoker

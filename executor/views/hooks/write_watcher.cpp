@@ -91,12 +91,15 @@ void Announce(Writes &writes, Runtime &runtime) {
 
 class WriteWatcher final : public duckdb::ClientContextState {
 public:
-    void NoteStatement(duckdb::ClientContext &context, const duckdb::LogicalOperator &plan,
+    void NoteStatement(duckdb::ClientContext &context, duckdb::LogicalOperator &plan,
                        const duckdb::StatementProperties &properties) {
         writes.changes_databases = writes.changes_databases || ChangesDatabases(plan);
         writes.has_planned_change = writes.has_planned_change || !properties.modified_databases.empty();
         const auto statement_writes = WritesOf(context, plan);
         const auto runtime = statement_writes.empty() ? nullptr : FindRuntime(*context.db);
+        if (runtime) {
+            LetDropViewDropOurs(context, plan, *runtime);
+        }
         for (const auto &write : statement_writes) {
             if (runtime && !writes.catalog_at_drop && write.kind == Kind::DROP) {
                 writes.catalog_at_drop = runtime->Catalog();

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import os
+import re
 
 import duckdb
 import pytest
@@ -34,6 +35,15 @@ def test_a_warm_table_with_a_delete_file_needs_no_store(cached, deletion_vectors
     with cached.store.down():
         assert cached.node().rows(DIGEST) == cached.digest
     assert cached.store.requests() == []
+
+
+def test_explain_analyze_gives_each_scan_its_own_hits_and_misses(cached):
+    cached.write("CREATE TABLE lake.cold AS SELECT hash(range) AS id FROM range(131072)")
+    reader = cached.connect("CREATE COMPUTE GROUP readers", "USE @readers", "WARM UP SELECT * FROM lake.events")
+    query = "SELECT max(a) FROM (SELECT a FROM lake.events UNION ALL SELECT id + 1 FROM lake.cold) WHERE a % 2 = 0"
+    [(_, plan)] = rows(reader, f"EXPLAIN (ANALYZE, FORMAT json) {query}")
+    shown = re.findall(r'"(?:Table|Compute Group|Cache Hits|Cache Misses)": "(.*)"', plan)
+    assert shown == ["events", "readers", "1.5 MiB", "0 bytes", "cold", "readers", "0 bytes", "1.0 MiB"]
 
 
 def test_an_encrypted_lake_is_cached_as_ciphertext(make_lake, s3, connect, tmp_path):

@@ -31,6 +31,16 @@ def test_a_view_follows_commits_by_itself(source, open_reader):
     wait_until(lambda: reader.status("lag_ms") == (0,), "no lag")
 
 
+def test_explain_analyze_shows_the_group_and_the_caches_part(source, open_reader):
+    reader = open_reader(source)
+    [(_, cold)], [(_, warm)] = (reader.run(f"EXPLAIN (ANALYZE, FORMAT json) {reader.query}") for _ in range(2))
+    assert '"Compute Group": "default"' in cold
+    assert '"Cache Hits": "0 bytes"' in cold
+    assert '"Cache Misses": "0 bytes"' not in cold
+    assert '"Cache Misses": "0 bytes"' in warm
+    assert '"Cache Hits": "0 bytes"' not in warm
+
+
 def test_a_wait_polls_at_once(source, open_reader):
     reader = open_reader(source, NEVER)
     reader.create_view("ON COMMIT")

@@ -15,6 +15,13 @@ class Views:
     def run(self, sql):
         return rows(self.connection, sql)
 
+    def compute(self, query):
+        """From the tables. The view would otherwise answer its own query, and always agree with it."""
+        self.run("SET stoker_rewrite = false")
+        computed = self.run(query)
+        self.run("RESET stoker_rewrite")
+        return computed
+
     def create(self, query, name="v", clauses="REFRESH INCREMENTAL MANUAL"):
         self.queries[name] = query
         self.run(f"CREATE OR REPLACE MATERIALIZED VIEW {name} {clauses} AS {query}")
@@ -32,7 +39,7 @@ class Views:
         assert method == ("full" if full_because else "incremental"), reason
         assert (full_because or "") in reason
         stored = self.run(f"FROM {name}")
-        assert Counter(map(repr, stored)) == Counter(map(repr, self.run(self.queries[name])))
+        assert Counter(map(repr, stored)) == Counter(map(repr, self.compute(self.queries[name])))
         return stored
 
     def hidden_tables(self):

@@ -65,7 +65,7 @@ def test_each_shape_follows_inserts_updates_and_deletes(views):
         for number, query in enumerate(QUERIES):
             views.run(f"REFRESH MATERIALIZED VIEW home.v{number}")
             method, reason = views.status("last_method, last_method_reason", f"v{number}")
-            if Counter(map(repr, views.run(f"FROM home.v{number}"))) != Counter(map(repr, views.run(query))):
+            if Counter(map(repr, views.run(f"FROM home.v{number}"))) != Counter(map(repr, views.compute(query))):
                 faults.append((query, "wrong rows"))
             elif method != "incremental":
                 faults.append((query, reason))

@@ -1,3 +1,4 @@
+#include "parser/other_dialects.hpp"
 #include "parser/outline.hpp"
 #include "parser/script.hpp"
 #include "tests/unit/parser/parsing.hpp"
@@ -25,6 +26,17 @@ TEST_CASE("A syntax error names the first token that cannot be, and what could",
     CHECK(ErrorOf("CREATE MATERIALIZED VIEW v AS") == "syntax error at the end: expected a query []");
     CHECK(ErrorOf("EVERY HOUR", ParseSchedule) == R"(syntax error at "HOUR": expected a span such as 1 HOUR [HOUR])");
     CHECK(ErrorOf("", ParseSchedule) == "syntax error at the end: expected AFTER or EVERY []");
+}
+
+TEST_CASE("Each statement of ours that a hint gives can be parsed", "[parser]") {
+    size_t parsed = 0;
+    for (const auto &hint : DialectHints()) {
+        if (HasStatementOfOurs(hint.statement)) {
+            CHECK(ErrorOf(hint.statement) == "no error");
+            parsed++;
+        }
+    }
+    CHECK(parsed > DialectHints().size() / 2);
 }
 
 TEST_CASE("Text that no statement can hold is refused", "[parser]") {

@@ -211,6 +211,7 @@ def trickle(bench: Bench, size: int, commits: int) -> None:
         loaded = stored_bytes()
         refresh(connection, "newest")
         landed, written = landed + loaded - before, written + stored_bytes() - loaded
+    rows(connection, "SET stoker_rewrite = false")
     if value(connection, f"SELECT count(*) FROM (FROM newest EXCEPT ALL ({newest}))") != 0:
         raise RuntimeError("the view has the wrong rows")
     bench.figure("Bytes of files written for each byte that landed", written / landed, at_most=5)

@@ -1,0 +1,15 @@
+ATTACH 'ducklake:lake.ducklake' AS lake;
+CREATE TABLE t AS SELECT 1 AS k;
+CREATE MATERIALIZED VIEW v AS FROM t;
+CREATE MATERIALIZED VIEW lake.v AS FROM v;
+DROP VIEW v;
+DROP VIEW t;
+BEGIN;
+DROP VIEW lake.v;
+ROLLBACK;
+SELECT database, view FROM system.view_refreshes ORDER BY ALL;
+DROP VIEW IF EXISTS lake.v;
+DROP VIEW v;
+DROP VIEW IF EXISTS v;
+SELECT count(*) AS views FROM system.view_refreshes;
+SELECT database_name, table_name FROM duckdb_tables() WHERE schema_name = 'main' AND table_name IN ('t', 'v');

@@ -1,0 +1,31 @@
+CREATE TABLE t AS SELECT 1 AS k;
+CREATE MATERIALIZED VIEW filled AS SELECT k FROM t WITH DATA;
+create materialized view later as select k from filled -- not yet
+with no data;
+SELECT (SELECT count(*) FROM filled) AS filled, (SELECT count(*) FROM later) AS later;
+REFRESH MATERIALIZED VIEW CONCURRENTLY later WITH DATA;
+FROM later;
+REFRESH MATERIALIZED VIEW later WITH NO DATA;
+CREATE MATERIALIZED VIEW bad EMPTY AS FROM t WITH DATA;
+CREATE MATERIALIZED VIEW bad POPULATE AS FROM t WITH NO DATA;
+-- These words are names too.
+CREATE MATERIALIZED VIEW concurrently AS WITH data AS (SELECT 2 AS no) SELECT no AS data FROM data;
+REFRESH MATERIALIZED VIEW concurrently;
+FROM "concurrently";
+COMMENT ON MATERIALIZED VIEW filled IS 'it''s full';
+SELECT comment FROM duckdb_tables() WHERE table_name = 'filled';
+SHOW CREATE MATERIALIZED VIEW filled;
+COMMENT ON MATERIALIZED VIEW filled IS NULL;
+SELECT comment FROM duckdb_tables() WHERE table_name = 'filled';
+COMMENT ON MATERIALIZED VIEW t IS 'a table';
+ALTER MATERIALIZED VIEW IF EXISTS nothing RENAME TO other;
+ALTER MATERIALIZED VIEW IF EXISTS nothing REFRESH ON COMMIT;
+ALTER MATERIALIZED VIEW IF EXISTS nothing MODIFY QUERY FROM t;
+ALTER MATERIALIZED VIEW IF EXISTS t RENAME TO other;
+ALTER MATERIALIZED VIEW IF EXISTS concurrently RENAME TO other;
+-- All of a list go, or none does.
+DROP MATERIALIZED VIEW other, nothing;
+DROP MATERIALIZED VIEW other, filled;
+SELECT view FROM system.view_refreshes ORDER BY view;
+DROP MATERIALIZED VIEW IF EXISTS filled, nothing, later, other, filled;
+SHOW TABLES;

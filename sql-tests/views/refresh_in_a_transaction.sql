@@ -1,0 +1,19 @@
+ATTACH 'ducklake:lake.ducklake' AS lake;
+CREATE TABLE t AS SELECT 1 AS k;
+CREATE MATERIALIZED VIEW v AS SELECT sum(k) AS total FROM t;
+CREATE MATERIALIZED VIEW lake.v AS SELECT sum(k) AS total FROM t;
+INSERT INTO t VALUES (2);
+BEGIN;
+REFRESH MATERIALIZED VIEW v;
+REFRESH MATERIALIZED VIEW lake.v;
+FROM v UNION ALL FROM lake.v;
+-- From here on the transaction would not see a refresh.
+REFRESH MATERIALIZED VIEW lake.v;
+INSERT INTO t VALUES (4);
+REFRESH MATERIALIZED VIEW v FORCE;
+-- The refusal has cost the transaction nothing.
+COMMIT;
+REFRESH MATERIALIZED VIEW v FORCE;
+BEGIN;
+FROM v;
+ROLLBACK;
