@@ -42,7 +42,7 @@ std::string_view AdviseOnQuery(std::span<const Token> before) {
         return ". WARM UP SELECT reads one table, so give each table its own statement";
     }
     if (before.size() > 3 && before[0].Is("SHOW") && before[1].Is("WARM") && has("WHERE")) {
-        return ". To filter by anything but id = n, query system.warm_up_jobs";
+        return ". To filter by anything but id or name, query system.warm_up_jobs";
     }
     return "";
 }

@@ -19,10 +19,11 @@ namespace {
 
 void RequireLake(const TableRef &table, const ast::QualifiedName &name) {
     if (LakeIdIn(table.database_id).empty()) {
-        throw SqlError(name.span,
-                       "only a DuckLake table can have a lookup index, and {} is not in a DuckLake. Copy it into one, "
-                       "as a materialized view can",
-                       table.Display());
+        throw SqlError(
+            name.span,
+            "only a table of a DuckLake that is attached at its newest snapshot can have a lookup index, and "
+            "{} is not one. A materialized view can keep a copy of it in such a lake",
+            table.Display());
     }
 }
 

@@ -6,7 +6,7 @@ COPY (FROM range(1000) t(k)) TO 'registered.parquet';
 CALL ducklake_add_data_files('lake', 't', 'registered.parquet');
 -- Now it is shorter than the lake says.
 COPY (SELECT 1 AS k) TO 'registered.parquet';
-CREATE TEMP VIEW attempts AS SELECT regexp_extract(sync_stats, '"fail_1h":(\d+)', 1) AS failures FROM stoker_warm_up_job(1, 'UTC');
+CREATE TEMP VIEW attempts AS SELECT regexp_extract(sync_stats, '"fail_1h":(\d+)', 1) AS failures FROM stoker_warm_up_job(1, '', 'UTC');
 
 -- The second attempt comes at once, and then the pause doubles.
 WARM UP COMPUTE GROUP g WITH TABLE lake.t PROPERTIES ("sync_mode" = "event_driven");

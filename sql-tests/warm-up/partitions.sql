@@ -16,7 +16,7 @@ SELECT job_id, status, all_batch, "tables" FROM system.warm_up_jobs;
 -- An event-driven job may name a partition that has no files yet.
 WARM UP COMPUTE GROUP g WITH TABLE lake.t PARTITION (region = 'asia') PROPERTIES ("sync_mode" = "event_driven");
 INSERT INTO lake.t VALUES ('asia', DATE '2026-01-01', 1), ('us', DATE '2026-01-01', 1);
-SELECT regexp_extract(sync_stats, '"finish_5m":(\d+)', 1) AS files FROM stoker_warm_up_job(3, 'UTC');
+SELECT regexp_extract(sync_stats, '"finish_5m":(\d+)', 1) AS files FROM stoker_warm_up_job(3, '', 'UTC');
 
 WARM UP COMPUTE GROUP g WITH TABLE lake.t PARTITION (region = 'asai');
 WARM UP COMPUTE GROUP g WITH TABLE lake.t PARTITION (k = 1);

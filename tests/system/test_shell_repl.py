@@ -15,7 +15,7 @@ import pytest
 from tools.servers.clients import SHELL
 from tools.servers.processes import wait_until
 
-CTRL_A, CTRL_C, CTRL_D, CTRL_R, UP = "\x01", "\x03", "\x04", "\x12", "\x1b[A"
+CTRL_A, CTRL_C, CTRL_D, CTRL_E, CTRL_F, CTRL_R, UP = "\x01", "\x03", "\x04", "\x05", "\x06", "\x12", "\x1b[A"
 PROMPT = r"stoker @\S+> "
 CONTINUATION = r"\.\.\.> "
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -185,8 +185,11 @@ def test_completion(repl):
 
 def test_columns_come_from_a_table_after_the_cursor(repl):
     repl.enter("CREATE TABLE customers AS SELECT 41 + 1 AS lifetime_value;")
-    to_start, right = "\x01", "\x06"
-    repl.complete("SELECT lifet FROM customers" + to_start + right * len("SELECT lifet"), until="ime_value ")
+    repl.press("SELECT lifet FROM customers" + CTRL_A + CTRL_F * len("SELECT lifet"))
+    repl.expect("customers.*SELECT lifet")
+    repl.press("\t")
+    repl.expect("ime_value")
+    assert "42" in repl.enter(CTRL_E + ";")
 
 
 def test_a_pasted_tab_is_text(repl):

@@ -7,6 +7,7 @@ import argparse
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -81,7 +82,7 @@ def random_view(chance: random.Random) -> Select:
 def query_near(chance: random.Random, view: Select) -> Select:
     """Each part is the view's more often than not."""
     query = replace(view, aggregates=some(chance, view.aggregates or STORED, 1, 2))
-    changes = [
+    changes: list[Callable[[], Select]] = [
         lambda: replace(query, groups=some(chance, view.groups, 0, 1)),
         lambda: replace(query, groups=some(chance, view.groups, 0, 1) + some(chance, GROUPS + BUCKETS, 1, 1)),
         lambda: replace(query, filters=view.filters + some(chance, FILTERS, 1, 1)),

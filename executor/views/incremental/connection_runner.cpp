@@ -78,6 +78,7 @@ ConnectionRunner::~ConnectionRunner() {
 std::string ConnectionRunner::SelectOf(const Relation &relation, const std::vector<std::string> &names) {
     state->step = relation;
     std::vector<std::string> columns;
+    columns.reserve(names.size());
     for (const auto &name : names) {
         columns.push_back(fmt::format("c{} AS {}", columns.size(), QuoteName(name)));
     }

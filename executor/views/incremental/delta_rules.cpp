@@ -275,7 +275,7 @@ std::optional<Deltas::Revision> Deltas::Accumulate(const Relation &stored, Store
 Relation Deltas::AffectedRows(const Relation &stored_operator) {
     auto change = SettledChange(stored_operator->Input());
     const auto *join = stored_operator->As<Join>();
-    const auto right_change = join ? SettledChange(stored_operator->inputs[1]) : nullptr;
+    auto right_change = join ? SettledChange(stored_operator->inputs[1]) : nullptr;
     if (!right_change || IsEmpty(right_change)) {
         return change;
     }

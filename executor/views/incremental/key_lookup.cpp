@@ -188,6 +188,7 @@ Relation Matching(Runner &runner, const Relation &relation, const Relation &rows
 
 std::vector<Comparison> SameValues(const Columns &left, const Columns &right) {
     std::vector<Comparison> equalities;
+    equalities.reserve(left.size());
     for (size_t i = 0; i < left.size(); i++) {
         equalities.push_back({Ref(left[i]), ExpressionType::COMPARE_NOT_DISTINCT_FROM, Ref(right.at(i))});
     }
@@ -223,7 +224,7 @@ Relation JoinOutwards(Runner &runner, Relation rows, std::vector<JoinInput> inpu
             return std::pair(!EqualitiesBetween(predicates, rows->columns, input.rows->columns).empty(),
                              EstimateRows(input.rows));
         });
-        const auto input = *next;
+        const auto input = std::move(*next);
         inputs.erase(next);
 
         const auto both = Merged(rows->columns, input.rows->columns);

@@ -53,11 +53,13 @@ std::vector<ValueRange> RangesOf(const Relation &materialized, const Column &col
     });
     std::ranges::sort(keys);
     std::vector<Interval> points;
+    points.reserve(keys.size());
     for (const auto key : keys) {
         points.push_back({key, key});
     }
     const auto covering = CoveringRanges(points, MAX_RANGES, 1024);
     std::vector<ValueRange> ranges;
+    ranges.reserve(covering.size());
     for (const auto &[first, last] : covering) {
         ranges.emplace_back(ValueOf(first, type), ValueOf(last, type));
     }

@@ -357,6 +357,7 @@ private:
             return GroupBySets(context, input, aggregate, grouping);
         }
         std::vector<Computed> zeros;
+        zeros.reserve(grouping.functions.size());
         for (const auto &[column, arguments] : grouping.functions) {
             zeros.push_back({column, Integer(0)});
         }

@@ -22,10 +22,10 @@ Columns Followed(Columns columns, const Outputs &outputs) {
 }
 
 Columns OutputOf(const Operator &op, const Relations &inputs) {
-    const auto first = inputs.empty() ? Columns() : inputs.front()->columns;
+    auto first = inputs.empty() ? Columns() : inputs.front()->columns;
     Columns all;
     for (const auto &input : inputs) {
-        all = all.empty() ? input->columns : Merged(std::move(all), input->columns);
+        all = all.empty() ? Columns(input->columns) : Merged(std::move(all), input->columns);
     }
     return std::visit(Overloaded{
                           [&](const Scan &scan) { return Followed({}, scan.outputs); },

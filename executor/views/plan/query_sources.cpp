@@ -55,7 +55,7 @@ void QuerySources::NoteEntry(duckdb::CatalogEntry &entry) {
     } else if (entry.name == LOOKUP_FUNCTION) {
         NeverSkip("it has a lookup join");
     } else if (allowed != Allowed::ANYTHING && entry.type == CatalogType::TABLE_FUNCTION_ENTRY &&
-               !OnlyComputes(entry.name) && !(allowed == Allowed::TABLES_AND_GLOBS && ReadsParquet(entry.name))) {
+               !OnlyComputes(entry.name) && (allowed != Allowed::TABLES_AND_GLOBS || !ReadsParquet(entry.name))) {
         NeverSkip(fmt::format("Stoker cannot see changes behind {}()", entry.name));
     } else if (entry.internal) {
         return;

@@ -87,7 +87,8 @@ def test_queries_use_views_over_appends(kind, request, open_reader):
     reader = open_reader(source)
     query = f"SELECT count(*), sum(amount) FROM {source.name}"
     reader.run(
-        f"CREATE MATERIALIZED VIEW v REFRESH MANUAL AS SELECT shop, count(*) n, sum(amount) s FROM {source.name} GROUP BY ALL"
+        "CREATE MATERIALIZED VIEW v REFRESH MANUAL AS "
+        f"SELECT shop, count(*) n, sum(amount) s FROM {source.name} GROUP BY ALL"
     )
     for change, hits in [
         (lambda: None, 1),

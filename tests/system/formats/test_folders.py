@@ -14,7 +14,7 @@ def test_hive_partitions_are_columns_of_a_change_too(folder, open_reader):
         folder.append(sales(first, 5))
         assert reader.refresh() == "incremental"
     folder.put("events/batch=x/part.parquet", sales(0, 1))
-    with pytest.raises(duckdb.Error, match="VARCHAR|'x'"):
+    with pytest.raises(duckdb.Error, match=r"VARCHAR|'x'"):
         reader.refresh()
 
 

@@ -147,7 +147,8 @@ def test_vended_credentials_work_and_leave_no_secret(catalog, open_reader, s3):
     # Without the vended keys, a request goes to this store unsigned.
     reader = open_reader(
         table,
-        attach=f"{catalog.attach_sql()}; SET GLOBAL s3_endpoint = '{s3.endpoint}'; SET GLOBAL s3_use_ssl = false; SET GLOBAL s3_url_style = 'path'",
+        attach=f"{catalog.attach_sql()}; SET GLOBAL s3_endpoint = '{s3.endpoint}'; "
+        "SET GLOBAL s3_use_ssl = false; SET GLOBAL s3_url_style = 'path'",
     )
     reader.create_view("INCREMENTAL ON COMMIT")
     reader.run(f"WARM UP COMPUTE GROUP default WITH TABLE {table.name} {EVENTS}")

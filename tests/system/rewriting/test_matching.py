@@ -41,7 +41,8 @@ def test_groups_are_rolled_up(twins):
 
 def test_what_does_not_add_up_serves_only_its_own_groups(twins):
     twins.view(
-        "SELECT shop, avg(amount) a, quantile_disc(price, 0.5) q, count(DISTINCT kind) d, sum(price) s, count(*) n FROM sales GROUP BY shop"
+        "SELECT shop, avg(amount) a, quantile_disc(price, 0.5) q, count(DISTINCT kind) d, sum(price) s, "
+        "count(*) n FROM sales GROUP BY shop"
     )
     twins.uses(
         "SELECT count(DISTINCT kind), quantile_disc(price, 0.5), avg(amount) FROM sales WHERE shop < 4 GROUP BY shop"

@@ -86,7 +86,8 @@ TEST_CASE("A keyed table gives DuckDB a plain CREATE TABLE", "[parser]") {
     const auto table = ParseAs<ast::LookupStatement, ast::CreateKeyedTable>(
         "CREATE TABLE IF NOT EXISTS l.`d` (a INT, CONSTRAINT c PRIMARY KEY (a, b) NOT ENFORCED, "
         "b TIMESTAMP WITH TIME ZONE) PARTITIONED BY (a) WITH ('bucket' = '20')");
-    CHECK(table.PlainSql() == "CREATE TABLE IF NOT EXISTS l.d (a INT, b TIMESTAMP WITH TIME ZONE) PARTITIONED BY (a)");
+    CHECK(table.PlainSql() ==
+          "CREATE TABLE IF NOT EXISTS l.d (a INT, b TIMESTAMP WITH TIME ZONE); ALTER TABLE l.d SET PARTITIONED BY (a)");
     CHECK(table.index.key == std::vector<ast::Name>{{"a"}, {"b"}});
 }
 

@@ -29,7 +29,9 @@ def write(bench: Bench, layers: int, commits: int) -> dict[str, float]:
         if layers == 0:
             return measured
         connection.execute("SYSTEM WAIT VIEWS")
-        times_ms = dict(rows(connection, "SELECT snapshot_id, epoch_ms(snapshot_time) FROM lake.snapshots()"))
+        times_ms: dict[int, int] = dict(
+            rows(connection, "SELECT snapshot_id, epoch_ms(snapshot_time) FROM lake.snapshots()")
+        )
         written, shown = (sorted(rows(connection, EVERY_ROW.format(layer, max(times_ms)))) for layer in (0, layers))
         lags_ms = [
             next(times_ms[seen_at] for seen, seen_at in shown if seen >= number) - times_ms[snapshot]

@@ -36,7 +36,8 @@ DASHBOARD = [
     "SELECT year(o_orderdate), o_orderstatus, sum(o_totalprice) FROM orders GROUP BY ALL ORDER BY ALL",
     "SELECT o_orderdate, max(o_totalprice) FROM orders WHERE o_orderdate >= '1998-01-01' GROUP BY ALL ORDER BY ALL",
     f"SELECT c_mktsegment, sum({REVENUE}) FROM {SOLD} GROUP BY ALL ORDER BY ALL",
-    f"SELECT n_name, sum({REVENUE}) AS r FROM {SOLD} JOIN nation ON c_nationkey = n_nationkey GROUP BY ALL ORDER BY r DESC LIMIT 10",
+    f"""SELECT n_name, sum({REVENUE}) AS r FROM {SOLD} JOIN nation ON c_nationkey = n_nationkey
+        GROUP BY ALL ORDER BY r DESC LIMIT 10""",
     f"""SELECT r_name, year(o_orderdate), sum({REVENUE}) FROM region, nation, customer, orders, lineitem
         WHERE l_orderkey = o_orderkey AND o_custkey = c_custkey AND c_nationkey = n_nationkey
         AND n_regionkey = r_regionkey GROUP BY ALL ORDER BY ALL""",
