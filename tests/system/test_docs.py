@@ -34,6 +34,13 @@ def test_the_sql_examples_run(page, tmp_path, connect):
     assert result.returncode == 0, result.stderr
 
 
+def test_the_tutorial_shows_the_real_output(tmp_path):
+    steps = re.findall(r"```sql\n(.*?)```\n(?:```text\n(.*?)```)?", (REPOSITORY / "docs/tutorial.md").read_text(), re.S)
+    script = ".mode raw\nSELECT 'next step';\n.mode auto\n".join(sql for sql, _ in steps)
+    printed = run_shell("shop.duckdb", stdin=script, cwd=tmp_path).stdout.split("next step\n")
+    assert printed == [shown for _, shown in steps]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]+))?\)", page.read_text()):

@@ -61,7 +61,8 @@ struct ViewChooser::Trial {
 };
 
 struct ViewChooser::Offer {
-    Trial *trial;
+    //! The view that is read comes last, after those that it was computed from.
+    std::vector<Trial *> trials;
     Relation rows;
     int64_t cost;
 };
@@ -166,7 +167,7 @@ void ViewChooser::RequireFiles(Trial &trial) {
     }
 }
 
-std::optional<ViewChooser::Offer> ViewChooser::Try(const Block &query, Trial &trial) {
+std::optional<ViewChooser::Offer> ViewChooser::Try(const Block &query, Trial &trial, int depth) {
     const auto &view = *trial.view;
     auto match = MatchBlock(exact_keys, query, view.block, view.stored);
     if (!match) {
@@ -183,13 +184,30 @@ std::optional<ViewChooser::Offer> ViewChooser::Try(const Block &query, Trial &tr
         return cost < FEW_ROWS ? standing.rows <= std::max<int64_t>(table_rows, 1)
                                : cost <= (saves_little ? table_rows / 2 : table_rows);
     };
-    if (!is_cheaper(standing.rows, !match->filters.empty())) {
-        throw Unusable("it has so many rows that the tables are cheaper");
+    // A view that is too large to read, such as a cleaned copy of a table, can still lead to a small one.
+    const bool is_worth_reading = is_cheaper(standing.rows, !match->filters.empty());
+    const auto children = depth < MAX_VIEWS_OF_VIEWS ? index.Over(context, {{view.table}}) : Candidates();
+    const auto require_worth_reading = [&] {
+        if (!is_worth_reading) {
+            throw Unusable("it has so many rows that the tables are cheaper");
+        }
+    };
+    if (children.empty()) {
+        require_worth_reading();
     }
     if (!trial.changes) {
         trial.changes = standing.IsBehind() ? ReadChanges(context, view.block, standing) : std::vector<InputChange>();
     }
     const auto &changes = *trial.changes;
+    std::optional<Offer> further;
+    if (changes.empty() && !children.empty()) {
+        Refusal([&] { further = Cheapest(ToBlock(match->rows), children, depth + 1); });
+    }
+    if (further && (is_worth_reading || is_cheaper(further->cost, true))) {
+        further->trials.insert(further->trials.begin(), &trial);
+        return further;
+    }
+    require_worth_reading();
     const auto cost = standing.rows + CostOfCatchingUp(input_rows, changes);
     if (!changes.empty()) {
         if (!is_cheaper(cost, true)) {
@@ -208,10 +226,10 @@ std::optional<ViewChooser::Offer> ViewChooser::Try(const Block &query, Trial &tr
         }
     }
     RequireFiles(trial);
-    return Offer{&trial, match.value().rows, cost};
+    return Offer{{&trial}, match.value().rows, cost};
 }
 
-std::optional<Answer> ViewChooser::Choose(const Block &query, const Candidates &candidates, int depth) {
+std::optional<ViewChooser::Offer> ViewChooser::Cheapest(const Block &query, const Candidates &candidates, int depth) {
     const QueryOutline wanted(outline_keys, query);
     // A statement has many blocks, and all have the same candidates.
     std::vector<std::shared_ptr<const ViewOutline>> of_parents_views;
@@ -228,7 +246,7 @@ std::optional<Answer> ViewChooser::Choose(const Block &query, const Candidates &
         }
         auto *trial = Bind(candidate);
         const auto refusal = Refusal([&] {
-            if (const auto offer = trial ? Try(query, *trial) : std::nullopt) {
+            if (const auto offer = trial ? Try(query, *trial, depth) : std::nullopt) {
                 offers.push_back(*offer);
                 throw Unusable("another view is cheaper");
             }
@@ -237,27 +255,28 @@ std::optional<Answer> ViewChooser::Choose(const Block &query, const Candidates &
             trial->reason = refusal;
         }
     }
-    if (offers.empty()) {
+    return offers.empty() ? std::nullopt : std::optional(*std::ranges::min_element(offers, {}, &Offer::cost));
+}
+
+std::optional<Answer> ViewChooser::Choose(const Block &query, const Candidates &candidates) {
+    const auto best = Cheapest(query, candidates, 0);
+    if (!best) {
         return std::nullopt;
     }
-    const auto &best = *std::ranges::min_element(offers, {}, &Offer::cost);
-    auto &trial = *best.trial;
-    trial.is_used = true;
+    Answer answer{best->rows};
+    for (auto *trial : best->trials) {
+        trial->is_used = true;
+        trial->reason = "it is up to date, and a view of it answers";
+        answer.views.push_back(trial->candidate);
+    }
+    auto &read = *best->trials.back();
     int64_t changed_rows = 0;
-    for (const auto &change : *trial.changes) {
+    for (const auto &change : *read.changes) {
         changed_rows += change.row_count;
     }
-    trial.reason = changed_rows == 0
-                       ? "it is up to date"
-                       : fmt::format("it is behind, and the query reads the changed rows: {}", changed_rows);
-    Answer answer{best.rows, {trial.candidate}};
-    if (changed_rows == 0 && depth < MAX_VIEWS_OF_VIEWS) {
-        if (auto further = Choose(ToBlock(best.rows), index.Over(context, {{trial.view->table}}), depth + 1)) {
-            trial.reason = "it is up to date, and a view of it answers";
-            answer.rows = further->rows;
-            answer.views.insert(answer.views.end(), further->views.begin(), further->views.end());
-        }
-    }
+    read.reason = changed_rows == 0
+                      ? "it is up to date"
+                      : fmt::format("it is behind, and the query reads the changed rows: {}", changed_rows);
     return answer;
 }
 

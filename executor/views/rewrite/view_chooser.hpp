@@ -19,7 +19,7 @@ public:
     ~ViewChooser();
 
     //! `candidates` are the views over the statement's tables.
-    std::optional<Answer> Choose(const Block &query, const Candidates &candidates, int depth = 0);
+    std::optional<Answer> Choose(const Block &query, const Candidates &candidates);
     //! Why the view was used, or why not. Empty if no block came near it.
     [[nodiscard]] std::string ReasonFor(const Candidate &view) const;
 
@@ -32,7 +32,9 @@ private:
     std::shared_ptr<const ViewOutline> OutlineOf(const std::shared_ptr<Candidate> &candidate);
     const Standing &StandingOf(Trial &trial);
     void RequireFiles(Trial &trial);
-    std::optional<Offer> Try(const Block &query, Trial &trial);
+    //! `depth` counts the views between these and the statement's tables.
+    std::optional<Offer> Try(const Block &query, Trial &trial, int depth);
+    std::optional<Offer> Cheapest(const Block &query, const Candidates &candidates, int depth);
 
     duckdb::ClientContext &context;
     const ViewServices &services;

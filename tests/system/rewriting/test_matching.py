@@ -172,6 +172,21 @@ def test_the_cheapest_view_answers_and_views_of_views_do(twins):
     twins.used_by(query)
 
 
+def test_a_view_too_large_to_read_leads_to_a_small_one(twins):
+    twins.both("CREATE TABLE events AS SELECT range % 200000 id, range seq, range % 7 kind FROM range(220000)")
+    newest = "FROM events QUALIFY row_number() OVER (PARTITION BY id ORDER BY seq DESC) = 1"
+    for parent in ["FROM events WHERE seq % 10 > 0", newest]:
+        twins.view(parent, "cleaned")
+        twins.view("SELECT kind, sum(seq) total, count(*) n FROM cleaned GROUP BY ALL", "by_kind")
+        query = f"SELECT count(*) FROM ({parent}) WHERE kind < 3"
+        assert twins.used_by(query) == {"cleaned", "by_kind"}
+        twins.both("INSERT INTO events SELECT max(seq) + 1, max(seq) + 1, 1 FROM events")
+        assert twins.used_by(query) == set()
+        twins.stoker.execute("REFRESH MATERIALIZED VIEW cleaned")
+        assert twins.used_by(query) == {"cleaned", "by_kind"}
+        twins.stoker.execute("DROP MATERIALIZED VIEW cleaned CASCADE")
+
+
 def test_every_tpch_query_is_answered_by_its_own_view(connect, make_lake):
     lake = make_lake(remote=False)
     lake.load_tpch(0.01)
