@@ -107,7 +107,7 @@ void RequireUnscheduledAreFresh(const ViewServices &services, const CatalogSnaps
     for (const auto *reader : readers.value_or(Views())) {
         add_parents(reader->sources);
     }
-    for (size_t next = 0; next < views.size(); next++) {
+    for (size_t next = 0; next < views.size(); next++) { // NOLINT(modernize-loop-convert): it grows meanwhile.
         const auto view = *views[next].definition;
         if (view.on_commit && IsBehind(services, view, stop)) {
             throw SqlError("materialized view {0} is not fresh: it is unscheduled, and its sources have changed. Run "

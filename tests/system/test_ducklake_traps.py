@@ -1,10 +1,16 @@
 """Faults in DuckLake that background work would bring on. Each runs in a process of its own, since it could crash."""
 
+import os
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
+from tools.servers.processes import wait_until
+
+# So that reading freed memory fails every time.
+OVERWRITE_WHAT_IS_FREED = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": "165"}
 PROLOGUE = """
 import sys, duckdb
 from tools.servers.clients import connect, rows
@@ -22,9 +28,8 @@ def uncache_schema():
 def run(make_lake, tmp_path):
     def run_script(script):
         arguments = [tmp_path / "db.duckdb", make_lake(remote=False).attach_sql()]
-        # These overwrite what is freed, so that reading it fails every time.
-        command = ["env", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0", "MALLOC_PERTURB_=165", sys.executable]
-        subprocess.run([*command, "-c", PROLOGUE + script, *arguments], timeout=60, check=True)
+        command = [sys.executable, "-c", PROLOGUE + script, *arguments]
+        subprocess.run(command, env=os.environ | OVERWRITE_WHAT_IS_FREED, timeout=60, check=True)
 
     return run_script
 
@@ -73,3 +78,22 @@ uncache_schema()
 connection.execute("COMMIT")
 assert rows(connection, "SELECT count(*) FROM lake.u") == [(5,)]
 """)
+
+
+@pytest.mark.parametrize("view", ["v", "lake.v"])
+def test_an_incremental_refresh_outlives_its_cached_schema(view, make_lake, s3, start_node, monkeypatch, tmp_path):
+    for name, text in OVERWRITE_WHAT_IS_FREED.items():
+        monkeypatch.setenv(name, text)
+    node = start_node(tmp_path / "db.duckdb", make_lake().attach_sql(inlining=True))
+    node.rows("CREATE TABLE lake.t AS FROM range(100) t(n); CREATE TABLE lake.u AS FROM range(1000) t(n)")
+    node.rows(f"CREATE MATERIALIZED VIEW {view} REFRESH INCREMENTAL MANUAL AS SELECT count(*) FROM lake.t, lake.u")
+    node.rows("INSERT INTO lake.t FROM range(100, 150); INSERT INTO lake.u FROM range(1000, 1100); SYSTEM DROP CACHE")
+    s3.reset()
+    with s3.stall(method="GET"):
+        node.rows(f"SYSTEM REFRESH VIEW {view}")
+        wait_until(lambda: s3.requests("GET"), "the refresh to read a file")
+        with pytest.raises(duckdb.OutOfMemoryException):
+            node.rows("SET memory_limit = '64MB'; SELECT list(range) FROM range(100000000)")
+        node.rows("SET memory_limit = '1GB'")
+    node.rows(f"SYSTEM WAIT VIEW {view}")
+    assert node.rows(f"FROM {view}, (SELECT last_method FROM system.view_refreshes)") == [(165000, "incremental")]

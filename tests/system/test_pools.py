@@ -72,7 +72,8 @@ def test_a_client_sees_the_queue_and_history_of_a_worker(postgres, make_lake, st
     node = worker.value("SELECT DISTINCT node FROM system.compute_nodes WHERE is_local")
 
     client = start_node(":memory:", *setup)
-    assert wait_until(lambda: client.rows("SELECT node, state FROM system.execution_queue")) == [(node, "queued")]
+    # The worker's last report may still show the view's first refresh.
+    wait_until(lambda: client.rows("SELECT node, state FROM system.execution_queue") == [(node, "queued")], "the task")
     assert client.value("SELECT queued FROM system.execution_pools WHERE name = 'default'") == 1
     client.rows("ALTER EXECUTION POOL default SET MAX_CONCURRENCY = 1")
     skipped = "SELECT node, target FROM system.execution_history WHERE outcome = 'skipped'"

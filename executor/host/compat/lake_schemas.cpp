@@ -1,5 +1,7 @@
 #include "executor/host/compat/lake_schemas.hpp"
 
+#include "executor/host/background_session.hpp"
+
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
 
@@ -25,26 +27,16 @@ constexpr std::string_view PIN_PREFIX = "ducklake_schema_pin:";
 //! Takes DuckLake's pins out of the session, so that they never hear that a query has ended.
 class SchemaKeeper final : public duckdb::ClientContextState {
 public:
+    explicit SchemaKeeper(bool is_background) : is_background(is_background) {}
+
+    //! Background work also binds and looks tables up between its queries.
     void QueryBegin(duckdb::ClientContext &context) override {
         Follow(context.transaction.IsAutoCommit() ? nullptr : &context.ActiveTransaction());
+        TakePins(context);
     }
 
     //! The last hook before QueryEnd, which DuckLake may get before we do.
-    void OnTaskStop(duckdb::ClientContext &context) override {
-        const std::scoped_lock lock(mutex);
-        if (!transaction || !transaction->ModifiedDatabase()) {
-            return;
-        }
-        const auto [states_mutex, states] = InsidesOf(*context.registered_state);
-        const std::scoped_lock states_lock(states_mutex);
-        std::erase_if(states, [&](const auto &state) {
-            const bool is_pin = state.first.starts_with(PIN_PREFIX);
-            if (is_pin) {
-                pins.push_back(state.second);
-            }
-            return is_pin;
-        });
-    }
+    void OnTaskStop(duckdb::ClientContext &context) override { TakePins(context); }
 
     void TransactionCommit(duckdb::MetaTransaction &, duckdb::ClientContext &) override { Follow(nullptr); }
     void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { Follow(nullptr); }
@@ -59,11 +51,28 @@ public:
     using ClientContextState::QueryEnd;
 
 private:
+    void TakePins(duckdb::ClientContext &context) {
+        const std::scoped_lock lock(mutex);
+        if (!transaction || (!is_background && !transaction->ModifiedDatabase())) {
+            return;
+        }
+        const auto [states_mutex, states] = InsidesOf(*context.registered_state);
+        const std::scoped_lock states_lock(states_mutex);
+        std::erase_if(states, [&](const auto &state) {
+            const bool is_pin = state.first.starts_with(PIN_PREFIX);
+            if (is_pin) {
+                pins.push_back(state.second);
+            }
+            return is_pin;
+        });
+    }
+
     void Follow(duckdb::MetaTransaction *open) {
         const std::scoped_lock lock(mutex);
         transaction = open;
     }
 
+    const bool is_background;
     std::mutex mutex;
     //! Null in autocommit, where the commit comes before the query's end.
     duckdb::MetaTransaction *transaction = nullptr;
@@ -73,7 +82,7 @@ private:
 } // namespace
 
 void KeepLakeSchemas(duckdb::ClientContext &context) {
-    context.registered_state->GetOrCreate<SchemaKeeper>("stoker_schema_keeper");
+    context.registered_state->GetOrCreate<SchemaKeeper>("stoker_schema_keeper", IsBackgroundThread());
 }
 
 } // namespace stoker

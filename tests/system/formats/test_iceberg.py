@@ -163,5 +163,5 @@ def test_what_is_not_offered_says_what_to_do(iceberg, open_reader):
     reader = open_reader(iceberg)
     with pytest.raises(duckdb.Error, match="Create the view in a DuckDB database or a DuckLake"):
         reader.run("CREATE MATERIALIZED VIEW ice.shop.v REFRESH MANUAL AS SELECT 1 AS n")
-    with pytest.raises(duckdb.Error, match="Copy it into one"):
+    with pytest.raises(duckdb.Error, match="A materialized view can keep a copy"):
         reader.run(f"CREATE LOOKUP INDEX ON {iceberg.name} (id)")

@@ -36,7 +36,8 @@ TEST_CASE_METHOD(ShelfFixture, "a sealed file is there for another process, and 
     draft.Resize(size_bytes);
     CHECK(other.Trim("index", 0) > 0);
     CHECK_FALSE(other.Open({"index", "a"}));
-    CHECK(std::move(draft).Seal()->IsUnchanged());
+    const auto sealed = std::move(draft).Seal();
+    CHECK(sealed->IsUnchanged());
 
     const auto file = other.Open({"index", "a"});
     REQUIRE(file);
