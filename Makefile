@@ -20,7 +20,7 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_f
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=$(ENV)/bin/clang++ -DCMAKE_LINKER_TYPE=LLD \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_PREFIX_PATH=$(ENV) -DDUCKDB_ROOT=$(DUCKDB_ROOT)
 
-.PHONY: all everything deps test golden-update sanitize demo lint format clean help
+.PHONY: all everything deps test golden-update sanitize demo lint-inputs lint format clean help
 
 all: $(BUILD)/build.ninja ## Build the shell and the extension
 	cmake --build $(BUILD) -j $(JOBS) --target stoker stoker_extension
@@ -49,8 +49,10 @@ demo: all ## Warm a TPC-H lake on a slow object store, and have a large view fol
 	python -m tools.demo.warm_lake
 	python -m tools.demo.follow_load
 
-lint: $(BUILD)/build.ninja servers ## Run clang-format, clang-tidy, ruff and mypy
+lint-inputs: $(BUILD)/build.ninja servers
 	cmake --build $(BUILD) -j $(JOBS) --target stoker_lint_inputs
+
+lint: lint-inputs ## Run clang-format, clang-tidy, ruff and mypy
 	.ci/lint $(BUILD) $(JOBS)
 
 format: $(DUCKDB_STAMP) ## Format all C++ and Python

@@ -7,7 +7,7 @@ MODELS ?= 10
 
 .PHONY: soak
 
-soak: all ## Check MODELS seeds against plain DuckDB, race random statements for ROUNDS, kill a workload KILLS times, and check that it does not grow in MINUTES
+soak: all sanitize ## Check MODELS seeds against plain DuckDB, race random statements for ROUNDS, kill a workload KILLS times, and check that it does not grow in MINUTES
 	python -m tools.soak.model --seeds $(MODELS) --seed $(SEED)
 	STOKER_RANDOM_ROUNDS=$(ROUNDS) pytest -q tests/system/test_random_statements.py
 	python -m tools.soak.guest --rounds $(GUEST_ROUNDS) --seed $(SEED)

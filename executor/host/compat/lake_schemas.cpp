@@ -1,6 +1,6 @@
 #include "executor/host/compat/lake_schemas.hpp"
 
-#include "executor/host/background_session.hpp"
+#include "executor/host/connections.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
@@ -82,7 +82,7 @@ private:
 } // namespace
 
 void KeepLakeSchemas(duckdb::ClientContext &context) {
-    context.registered_state->GetOrCreate<SchemaKeeper>("stoker_schema_keeper", IsBackgroundThread());
+    context.registered_state->GetOrCreate<SchemaKeeper>("stoker_schema_keeper", InBackgroundWork());
 }
 
 } // namespace stoker
