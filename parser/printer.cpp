@@ -269,7 +269,8 @@ std::string ast::CreateKeyedTable::PlainSql() const {
     Scanner scanner(layout);
     int depth = 0;
     for (auto token = scanner.Next(), first = token; token.kind != TokenKind::END; token = scanner.Next()) {
-        if (const int change = DepthChange(token); (depth += change) == 0 && change < 0) {
+        depth += DepthChange(token);
+        if (depth == 0 && token.Is(')')) {
             rest +=
                 fmt::format("; ALTER TABLE {} SET {}", table, layout.substr(first.offset, token.End() - first.offset));
             first = scanner.Peek();
