@@ -21,7 +21,10 @@ namespace stoker {
 namespace {
 
 constexpr const char *FOR_USER_STATE = "stoker_acts_for_user";
-constexpr std::chrono::microseconds IDLE_STEP{200};
+//! A wait is slept through in steps of this share of its length so far, so that a short query ends no later for it.
+constexpr int IDLE_STEPS = 16;
+constexpr std::chrono::nanoseconds SHORTEST_IDLE_STEP = std::chrono::microseconds(50);
+constexpr std::chrono::nanoseconds LONGEST_IDLE_STEP = std::chrono::milliseconds(1);
 
 struct Interrupter {
     void operator()() const { context->Interrupt(); }
@@ -71,8 +74,7 @@ struct BackgroundConnection::State {
         const BackgroundScope scope;
         duckdb::QueryParameters parameters;
         parameters.memory_type = memory;
-        auto result = metered && metered->budget->IsLimited() ? QueryWithoutSpinning(sql, parameters)
-                                                              : connection.context->Query(sql, parameters);
+        auto result = metered ? QueryWithoutSpinning(sql, parameters) : connection.context->Query(sql, parameters);
         // A script's error can hang behind its first statement's rows.
         for (auto *next = result.get(); next; next = next->next.get()) {
             Check(*next);
@@ -89,10 +91,14 @@ struct BackgroundConnection::State {
         }
         const auto pending = connection.context->PendingQuery(std::move(statements.front()), parameters);
         Check(*pending);
+        auto idle_since = std::chrono::steady_clock::now();
         for (auto step = pending->ExecuteTask(); !duckdb::PendingQueryResult::IsResultReady(step);
              step = pending->ExecuteTask()) {
-            if (step != duckdb::PendingExecutionResult::RESULT_NOT_READY) {
-                std::this_thread::sleep_for(IDLE_STEP);
+            const auto now = std::chrono::steady_clock::now();
+            if (step == duckdb::PendingExecutionResult::RESULT_NOT_READY) {
+                idle_since = now;
+            } else if (const auto pause = (now - idle_since) / IDLE_STEPS; pause >= SHORTEST_IDLE_STEP) {
+                std::this_thread::sleep_for(std::min(pause, LONGEST_IDLE_STEP));
             }
         }
         Check(*pending);

@@ -23,6 +23,7 @@ namespace {
 //! Past this, a change is dated with the one before it, which errs on the side of being stale.
 constexpr size_t MAX_DATED_CHANGES = 1024;
 constexpr uint64_t REPLACEMENT_FACTOR = 2;
+constexpr uint64_t FEW_ROWS_ARE_ONE_IN = 16;
 constexpr auto READY_POLL_INTERVAL = std::chrono::microseconds(500);
 
 bool Supersedes(const TableVersion &version, const LookupIndex::Version &other) {
@@ -104,6 +105,30 @@ LookupIndex::Version LookupIndex::FindReady(duckdb::ClientContext &context, duck
     while (!version && std::chrono::steady_clock::now() < deadline && !context.IsInterrupted()) {
         std::this_thread::sleep_for(READY_POLL_INTERVAL);
         version = FindExact(moment, shape);
+    }
+    return version;
+}
+
+LookupIndex::Version LookupIndex::CatchUp(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                                          const std::shared_ptr<const TableShape> &shape) {
+    DropDamaged();
+    auto terms = TermsFor(definition.options);
+    terms.builds = &background_builds;
+    terms.evict_before = terms.began;
+    TableReader reader(context, table);
+    auto version = Build(context, reader, PresentMoment(context, table, {}), shape, terms, {});
+    std::vector<size_t> missing;
+    uint64_t missing_rows = 0;
+    for (size_t place = 0; place < version->files.size(); place++) {
+        if (!version->files[place]->Rows()) {
+            missing.push_back(place);
+            missing_rows += version->RowCount(place);
+        }
+    }
+    if (missing_rows <= version->row_count / FEW_ROWS_ARE_ONE_IN) {
+        for (const auto place : missing) {
+            rows->Load(*version, place, reader, terms);
+        }
     }
     return version;
 }

@@ -27,6 +27,10 @@ public:
     //! The version of exactly that snapshot, or null. It builds nothing, but gives a refresh some `patience` to end.
     Version FindReady(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, SnapshotId snapshot,
                       const TableShape &shape, Duration patience);
+    //! The same for a view's refresh, which can outlast several commits and so builds its own version. It also builds
+    //! the rows that are missing, if they are few.
+    Version CatchUp(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
+                    const std::shared_ptr<const TableShape> &shape);
     //! Throws NoRoom if the table's keys cannot fit, as far as the feed shows.
     void RequireRoom(const BuildTerms &terms);
     //! Brings both versions up to the context's transaction, and builds the rows that plain queries have missed.
@@ -63,6 +67,8 @@ public:
     std::atomic<uint64_t> probes{0};
     std::atomic<uint64_t> hits{0};
     std::atomic<uint64_t> fallback_scans{0};
+    //! What the last query took that scanned because the index was behind.
+    std::atomic<Duration> last_scan_time{Duration::zero()};
 
 private:
     struct Change {

@@ -1,9 +1,10 @@
 #include "executor/host/compat/lake_transaction.hpp"
 
 #include "common/sql_error.hpp"
+#include "executor/host/compat/exported_methods.hpp"
 #include "executor/host/compat/lake_catalogs.hpp"
+#include "executor/host/compat/table_function_call.hpp"
 
-#include <dlfcn.h>
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -23,14 +24,13 @@ struct Methods {
 };
 
 template <class Function>
-void FindMethod(void *library, const char *symbol, Function &method) {
-    method = reinterpret_cast<Function>(library ? dlsym(library, symbol) : nullptr);
+void FindMethod(const std::type_info &type, const char *symbol, Function &method) {
+    method = FindExportedMethod<Function>(type, symbol);
     if (!method) {
         throw SqlError("this build of DuckLake does not export {}. Use the one that DuckDB publishes", symbol);
     }
 }
 
-//! A process can load DuckLake from several files, so they are those of the library that made this object.
 const Methods &MethodsOf(const duckdb::Transaction &transaction) {
     static std::mutex mutex;
     static std::map<const std::type_info *, Methods> by_type;
@@ -39,12 +39,10 @@ const Methods &MethodsOf(const duckdb::Transaction &transaction) {
     if (const auto known = by_type.find(type); known != by_type.end()) {
         return known->second;
     }
-    Dl_info origin{};
-    void *library = dladdr(type, &origin) ? dlopen(origin.dli_fname, RTLD_NOW | RTLD_NOLOAD) : nullptr;
     Methods methods{};
-    FindMethod(library, "_ZN6duckdb19DuckLakeTransaction13GetConnectionEv", methods.get_connection);
-    FindMethod(library, "_ZN6duckdb19DuckLakeTransaction11GetSnapshotEv", methods.get_snapshot);
-    FindMethod(library, "_ZNK6duckdb19DuckLakeTransaction11ChangesMadeEv", methods.changes_made);
+    FindMethod(*type, "_ZN6duckdb19DuckLakeTransaction13GetConnectionEv", methods.get_connection);
+    FindMethod(*type, "_ZN6duckdb19DuckLakeTransaction11GetSnapshotEv", methods.get_snapshot);
+    FindMethod(*type, "_ZNK6duckdb19DuckLakeTransaction11ChangesMadeEv", methods.changes_made);
     return by_type[type] = methods;
 }
 
@@ -73,7 +71,16 @@ bool LakeTransaction::HasChanges() const {
 }
 
 duckdb::unique_ptr<duckdb::MaterializedQueryResult> LakeTransaction::Select(std::string_view select) const {
-    auto result = connection->Query(metadata.Query(select));
+    duckdb::unique_ptr<duckdb::MaterializedQueryResult> result;
+    if (metadata.kind == MetadataKind::POSTGRES) {
+        // As a statement it would cost more here than in the server, and wait for one of DuckDB's threads.
+        auto &context = *connection->context;
+        context.RunFunctionInTransaction([&] {
+            result = RunTableFunction(context, metadata.QueryFunction(), {metadata.database, std::string(select)});
+        });
+        return result;
+    }
+    result = connection->Query(metadata.Query(select));
     if (result->HasError()) {
         result->ThrowError();
     }

@@ -10,9 +10,10 @@
 
 namespace stoker {
 
-std::vector<std::vector<duckdb::Value>> CallTableFunction(duckdb::ClientContext &context, const std::string &name,
-                                                          duckdb::vector<duckdb::Value> arguments,
-                                                          duckdb::named_parameter_map_t named) {
+duckdb::unique_ptr<duckdb::MaterializedQueryResult> RunTableFunction(duckdb::ClientContext &context,
+                                                                     const std::string &name,
+                                                                     duckdb::vector<duckdb::Value> arguments,
+                                                                     duckdb::named_parameter_map_t named) {
     auto function = duckdb::Catalog::GetSystemCatalog(context)
                         .GetEntry<duckdb::TableFunctionCatalogEntry>(context, DEFAULT_SCHEMA, name)
                         .functions.GetFunctionByOffset(0);
@@ -34,17 +35,28 @@ std::vector<std::vector<duckdb::Value>> CallTableFunction(duckdb::ClientContext 
     duckdb::TableFunctionInput input(bound.get(), local.get(), global.get());
     duckdb::DataChunk chunk;
     chunk.Initialize(context, types);
-    std::vector<std::vector<duckdb::Value>> rows;
+    auto rows = duckdb::make_uniq<duckdb::ColumnDataCollection>(duckdb::Allocator::DefaultAllocator(), types);
     do {
         chunk.Reset();
         function.function(context, input, chunk);
-        for (duckdb::idx_t index = 0; index < chunk.size(); index++) {
-            auto &row = rows.emplace_back();
-            for (const auto &column : chunk.data) {
-                row.push_back(column.GetValue(index));
-            }
-        }
+        rows->Append(chunk);
     } while (chunk.size() > 0);
+    return duckdb::make_uniq<duckdb::MaterializedQueryResult>(duckdb::StatementType::SELECT_STATEMENT,
+                                                              duckdb::StatementProperties(), names, std::move(rows),
+                                                              context.GetClientProperties());
+}
+
+std::vector<std::vector<duckdb::Value>> CallTableFunction(duckdb::ClientContext &context, const std::string &name,
+                                                          duckdb::vector<duckdb::Value> arguments,
+                                                          duckdb::named_parameter_map_t named) {
+    const auto result = RunTableFunction(context, name, std::move(arguments), std::move(named));
+    std::vector<std::vector<duckdb::Value>> rows;
+    for (const auto &found : result->Collection().Rows()) {
+        auto &row = rows.emplace_back();
+        for (duckdb::idx_t column = 0; column < result->ColumnCount(); column++) {
+            row.push_back(found.GetValue(column));
+        }
+    }
     return rows;
 }
 

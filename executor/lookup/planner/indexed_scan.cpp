@@ -23,15 +23,19 @@ constexpr uint64_t MIN_LOOKED_UP_ROWS = 256;
 //! Each takes some tens of bytes that DuckDB's memory limit does not see.
 constexpr uint64_t MAX_LOOKED_UP_ROWS = 1 << 20;
 
-//! How long to wait for an index that is just behind: less than the fastest scan of the table would take. A refresh of
-//! a view starts at the same commit as that of the index, and nobody waits for it by the millisecond.
-Duration Patience(duckdb::ClientContext &context, uint64_t table_rows) {
-    const auto scan_time = std::chrono::duration_cast<Duration>(std::chrono::nanoseconds(table_rows));
-    return IsBackground(context) ? std::min<Duration>(10 * scan_time, 1s) : std::min<Duration>(scan_time, 5ms);
+//! How long a query waits for an index that is just behind: less than its scan would take. That is known only once a
+//! query has had to scan, and that query may have done much else.
+Duration Patience(const LookupIndex &index, uint64_t table_rows) {
+    const auto fastest_scan = std::chrono::duration_cast<Duration>(std::chrono::nanoseconds(table_rows));
+    return std::max(std::min<Duration>(fastest_scan, 5ms),
+                    std::min<Duration>({index.last_scan_time.load() / 2, 20 * fastest_scan, 1s}));
 }
 
 bool ReadsOnlyWholeColumns(const duckdb::LogicalGet &scan) {
     const auto is_whole = [&](const duckdb::ColumnIndex &column) {
+        if (column.IsRowIdColumn()) {
+            return !scan.table_filters.filters.contains(duckdb::COLUMN_IDENTIFIER_ROW_ID);
+        }
         return column.HasPrimaryIndex() && !column.IsVirtualColumn() && !column.IsPushdownExtract() &&
                scan.GetColumnType(column) == scan.returned_types[column.GetPrimaryIndex()];
     };
@@ -87,7 +91,10 @@ IndexedScan::IndexedScan(duckdb::ClientContext &context, duckdb::LogicalGet &sca
     }
     for (const auto &index : IndexesOn(table, *lookups)) {
         try {
-            candidates.push_back({index, IndexColumns(table, index->definition)});
+            if (IndexColumns columns(table, index->definition);
+                columns.picks_rows || !PlaceOf(scan, duckdb::COLUMN_IDENTIFIER_ROW_ID)) {
+                candidates.push_back({index, std::move(columns)});
+            }
         } catch (const SqlError &) {
             // Its status says which column it has lost.
             continue;
@@ -125,11 +132,20 @@ LookupIndex::Version IndexedScan::ReadyVersion(const Candidate &candidate, bool 
     }
     auto &index = *candidate.index;
     const auto known = index.Newest();
-    const TableShape shape(ColumnsOfScan(*scan.bind_data), candidate.columns);
-    const auto patience = known && !is_only_explained ? Patience(context, known->row_count) : Duration::zero();
-    auto version = index.FindReady(context, table, *snapshot, shape, patience);
+    const auto shape = std::make_shared<const TableShape>(ColumnsOfScan(*scan.bind_data), candidate.columns);
+    LookupIndex::Version version;
+    if (is_only_explained || !known) {
+        version = index.FindReady(context, table, *snapshot, *shape, Duration::zero());
+    } else if (IsBackground(context) && *snapshot == TransactionSnapshot(context, table)) {
+        version = index.CatchUp(context, table, shape);
+    } else {
+        version = index.FindReady(context, table, *snapshot, *shape, Patience(index, known->row_count));
+    }
     if (!version && !is_only_explained) {
         lookups->Demand(index, !index.Newest());
+        if (known) {
+            context.registered_state->GetOrCreate<LookupSession>(LookupSession::KEY)->NoteScan(candidate.index);
+        }
     }
     return version && MayRead(context, *version) ? version : nullptr;
 }

@@ -30,7 +30,7 @@ KeyedRowSearch FindKeyedRows(const ProbeSource &source, WantedKeys &keys) {
     const auto &layout = version.shape->layout;
     const auto now = RowCache::Now();
     KeyedRowSearch search{KeyedRows()};
-    auto &[rows, pins] = *search.found;
+    auto &[rows, row_ids, pins] = *search.found;
     bool is_complete = true;
     for (auto next = addresses.begin(); next != addresses.end();) {
         const auto place = next->file;
@@ -39,6 +39,9 @@ KeyedRowSearch FindKeyedRows(const ProbeSource &source, WantedKeys &keys) {
         auto file_rows = source.index->rows->Find(version, place, source.terms);
         for (; file_rows && next != end; ++next) {
             rows.push_back(file_rows->FirstRow() + next->row * layout.Width());
+            if (version.shape->picks_rows) {
+                row_ids.push_back(version.keys.RowId(*next));
+            }
             if (!file_rows->IsSound(rows.back(), layout)) {
                 file.Forget(std::exchange(file_rows, nullptr));
             }

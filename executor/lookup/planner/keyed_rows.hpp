@@ -9,6 +9,8 @@ namespace stoker {
 //! while this lives.
 struct KeyedRows {
     std::vector<RowPointer> rows;
+    //! One for each row, if the index keeps them.
+    std::vector<int64_t> row_ids;
     std::vector<std::shared_ptr<const RowFile>> pins;
 };
 

@@ -73,7 +73,8 @@ public:
         }
         duckdb::vector<duckdb::LogicalType> column_types;
         for (const auto &column : scan.column_ids) {
-            column_types.push_back(global.shape->types[column.GetPrimaryIndex()]);
+            column_types.push_back(column.IsRowIdColumn() ? duckdb::LogicalType::BIGINT
+                                                          : global.shape->types[column.GetPrimaryIndex()]);
         }
         state->columns.Initialize(context.client, column_types);
         if (plan.filter) {
@@ -102,7 +103,7 @@ public:
             }
             const auto rows = local.unread.first(std::min<size_t>(local.unread.size(), STANDARD_VECTOR_SIZE));
             local.unread = local.unread.subspan(rows.size());
-            Emit(rows, global.shape->layout, local, output);
+            Emit(rows, global, local, output);
         }
         return duckdb::SourceResultType::HAVE_MORE_OUTPUT;
     }
@@ -163,11 +164,17 @@ private:
         return false;
     }
 
-    void Emit(std::span<const RowPointer> rows, const RowLayout &layout, LocalState &local, DataChunk &output) const {
+    void Emit(std::span<const RowPointer> rows, const GlobalState &global, LocalState &local, DataChunk &output) const {
         auto &columns = local.columns;
         columns.Reset();
         for (size_t place = 0; place < scan.column_ids.size(); place++) {
-            layout.Read(rows, scan.column_ids[place].GetPrimaryIndex(), columns.data[place]);
+            if (const auto &column = scan.column_ids[place]; column.IsRowIdColumn()) {
+                const auto ids =
+                    std::span(global.found.row_ids).subspan(rows.data() - global.found.rows.data(), rows.size());
+                std::ranges::copy(ids, duckdb::FlatVector::GetData<int64_t>(columns.data[place]));
+            } else {
+                global.shape->layout.Read(rows, column.GetPrimaryIndex(), columns.data[place]);
+            }
         }
         columns.SetCardinality(rows.size());
         if (local.filter) {

@@ -7,6 +7,15 @@
 
 namespace stoker {
 
+void LookupSession::QueryEnd() {
+    sources.clear();
+    has_looked_up = false;
+    for (const auto &[index, began] : std::exchange(scans, {})) {
+        index->fallback_scans++;
+        index->last_scan_time = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - began);
+    }
+}
+
 // Freeing a version's files can take longer than a join, so the last join to use one leaves that to the background.
 size_t LookupSession::Pin(ProbeSource source, std::weak_ptr<LookupService> service) {
     sources.emplace_back(new ProbeSource(std::move(source)), [service = std::move(service)](ProbeSource *released) {

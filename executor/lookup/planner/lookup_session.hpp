@@ -21,21 +21,25 @@ public:
 
     using ClientContextState::QueryEnd;
     using ClientContextState::TransactionRollback;
-    void QueryEnd() override {
-        sources.clear();
-        has_looked_up = false;
-    }
+    void QueryEnd() override;
     void TransactionCommit(duckdb::MetaTransaction &, duckdb::ClientContext &) override { sources.clear(); }
     void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { sources.clear(); }
 
     //! Returns its place in `sources`.
     size_t Pin(ProbeSource source, std::weak_ptr<LookupService> service);
+    //! The running statement is about to scan a table, because this index is behind.
+    void NoteScan(std::shared_ptr<LookupIndex> index) {
+        scans.emplace(std::move(index), std::chrono::steady_clock::now());
+    }
 
     std::vector<std::shared_ptr<const ProbeSource>> sources;
     //! By the running statement. Unlike `sources`, it outlasts the commit.
     bool has_looked_up = false;
     //! By key: the indexes of the FOR SYSTEM_TIME joins that the session has bound.
     std::map<std::string, std::weak_ptr<LookupIndex>> bound_indexes;
+
+private:
+    std::map<std::shared_ptr<LookupIndex>, std::chrono::steady_clock::time_point> scans;
 };
 
 //! Whether the statement's plan is only shown. Nothing is built for it.

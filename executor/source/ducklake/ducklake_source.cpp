@@ -11,6 +11,7 @@
 #include "executor/source/lake_feed.hpp"
 #include "executor/source/table_entries.hpp"
 #include "executor/source/table_reader.hpp"
+#include "executor/storage/helper_threads.hpp"
 
 #include <fmt/format.h>
 
@@ -162,7 +163,8 @@ std::string DuckLakeSource::ObstacleToDelta(duckdb::ClientContext &, const Table
 std::unique_ptr<TableDelta> DuckLakeSource::OpenDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
                                                       const Version &from, const Version &to) {
     return std::make_unique<LakeDelta>(
-        context, table, LakeDelta::Origin{from.snapshot, from.snapshot_time.value(), to.row_count - from.row_count});
+        context, table,
+        LakeDelta::Origin{to.table_id, from.snapshot, from.snapshot_time.value(), to.row_count - from.row_count});
 }
 
 std::optional<std::string> DuckLakeSource::EarlierRowsSql(duckdb::ClientContext &context, const TableRef &table,
@@ -213,7 +215,15 @@ bool DuckLakeSource::HasLostFiles(duckdb::ClientContext &context, const TableRef
         paths.erase(paths.begin() + SAMPLED_FILES / 2, paths.end() - SAMPLED_FILES / 2);
     }
     auto &files = duckdb::FileSystem::GetFileSystem(context);
-    return std::ranges::any_of(paths, [&](const std::string &path) { return IsGone(files, path); });
+    const bool is_remote = !paths.empty() && duckdb::FileSystem::IsRemoteFile(paths.back());
+    std::atomic<bool> is_lost = false;
+    const auto check = [&](size_t place) {
+        if (!is_lost && IsGone(files, paths[place])) {
+            is_lost = true;
+        }
+    };
+    ForEachInParallel(paths.size(), is_remote ? SAMPLED_FILES : 1, check, WorkFor::BACKGROUND);
+    return is_lost;
 }
 
 TableFittings DuckLakeSource::FittingsOf(duckdb::ClientContext &context, const TableRef &table,

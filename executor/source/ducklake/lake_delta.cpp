@@ -4,11 +4,10 @@
 #include "common/sql_text.hpp"
 #include "executor/host/compat/lake_transaction.hpp"
 
-#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/dynamic_bitset.hpp>
 
@@ -33,10 +32,16 @@ int64_t NumberIn(const duckdb::Value &value) {
 
 //! What the metadata says of the data files that have one name. Only files that were added from outside share one.
 struct FileFacts {
+    [[nodiscard]] bool HasSameRowsAsAt(int64_t snapshot) const { return !has_new_deletes && last_stamp <= snapshot; }
+
     uint32_t row_count = 0;
     //! A merged or flushed file holds rows of several snapshots, up to this one.
     int64_t last_stamp = 0;
     bool has_new_deletes = false;
+    //! It is one file, which began after the earlier snapshot.
+    bool is_new = false;
+    //! It has ended since then, or shares its name.
+    bool is_unsettled = false;
 };
 
 [[noreturn]] void ThrowExpired() {
@@ -45,14 +50,8 @@ struct FileFacts {
 
 class History {
 public:
-    History(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table)
-        : lake(context, table.ParentCatalog().GetAttached()), now(lake.Snapshot().id) {
-        table_id = Number(fmt::format(
-            "SELECT t.table_id FROM {0} t JOIN {1} s ON s.schema_id = t.schema_id WHERE t.table_name = {2} AND "
-            "s.schema_name = {3} AND t.begin_snapshot <= {4} AND (t.end_snapshot IS NULL OR t.end_snapshot > {4}) AND "
-            "s.begin_snapshot <= {4} AND (s.end_snapshot IS NULL OR s.end_snapshot > {4})",
-            Table("table"), Table("schema"), QuoteString(table.name), QuoteString(table.ParentSchema().name), now));
-    }
+    History(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, int64_t table_id)
+        : lake(context, table.ParentCatalog().GetAttached()), now(lake.Snapshot().id), table_id(table_id) {}
 
     void RequireSnapshot(const LakeDelta::Origin &origin) const {
         const auto result = lake.Select(
@@ -75,26 +74,41 @@ public:
 
     //! Deletes are told by their files' ids, since DuckLake dates them back.
     [[nodiscard]] std::map<std::string, FileFacts> FilesSince(int64_t snapshot) const {
-        const auto next_file_id =
-            Number(fmt::format("SELECT next_file_id FROM {} WHERE snapshot_id = {}", Table("snapshot"), snapshot));
-        auto deleted_from = fmt::format("SELECT data_file_id FROM {} WHERE table_id = {} AND delete_file_id >= {}",
-                                        Table("delete_file"), table_id, next_file_id);
+        auto deleted_from = fmt::format("SELECT data_file_id FROM {} WHERE table_id = {} AND delete_file_id >= "
+                                        "(SELECT next_file_id FROM {} WHERE snapshot_id = {})",
+                                        Table("delete_file"), table_id, Table("snapshot"), snapshot);
         if (const auto inlined = fmt::format("inlined_delete_{}", table_id); lake.HasTable("ducklake_" + inlined)) {
             deleted_from +=
                 fmt::format(" UNION SELECT file_id FROM {} WHERE begin_snapshot > {}", Table(inlined), snapshot);
         }
-        const auto result = lake.Select(
-            fmt::format("SELECT path, record_count, partial_max, CASE WHEN data_file_id IN ({}) THEN 1 ELSE 0 END AS d "
-                        "FROM {} WHERE table_id = {} AND (end_snapshot IS NULL OR end_snapshot > {})",
-                        deleted_from, Table("data_file"), table_id, snapshot));
+        const auto result = lake.Select(fmt::format(
+            "SELECT path, record_count, partial_max, CASE WHEN data_file_id IN ({}) THEN 1 ELSE 0 END AS d, "
+            "begin_snapshot, end_snapshot FROM {} WHERE table_id = {} AND (end_snapshot IS NULL OR end_snapshot > {})",
+            deleted_from, Table("data_file"), table_id, snapshot));
         std::map<std::string, FileFacts> files;
         for (const auto &row : result->Collection().Rows()) {
-            auto &facts = files[NameOf(row.GetValue(0).ToString())];
+            const auto [entry, is_first] = files.try_emplace(NameOf(row.GetValue(0).ToString()));
+            auto &facts = entry->second;
+            facts.is_new = is_first && NumberIn(row.GetValue(4)) > snapshot;
+            facts.is_unsettled = !is_first || !row.GetValue(5).IsNull();
             facts.row_count = std::max(facts.row_count, row.GetValue(1).GetValue<uint32_t>());
             facts.last_stamp = std::max(facts.last_stamp, NumberIn(row.GetValue(2)));
             facts.has_new_deletes = facts.has_new_deletes || NumberIn(row.GetValue(3)) != 0;
         }
         return files;
+    }
+
+    //! Whether one of the inlined rows among `listed` has come or gone after the snapshot.
+    [[nodiscard]] bool HasInlinedChanges(const std::vector<ListedFile> &listed, int64_t snapshot) const {
+        std::vector<std::string> counts;
+        for (const auto &file : listed) {
+            if (file.IsInlined()) {
+                counts.push_back(
+                    fmt::format("(SELECT count(*) FROM {0} WHERE begin_snapshot > {1} OR end_snapshot > {1})",
+                                lake.Metadata().Table(file.info.path), snapshot));
+            }
+        }
+        return !counts.empty() && Number(fmt::format("SELECT {} AS changed", fmt::join(counts, " + "))) > 0;
     }
 
     const LakeTransaction lake;
@@ -111,7 +125,7 @@ private:
         return NumberIn(result->GetValue(0, 0));
     }
 
-    int64_t table_id = 0;
+    const int64_t table_id;
 };
 
 //! One end of the comparison.
@@ -217,33 +231,54 @@ public:
 struct LakeDelta::Comparison {
     Comparison(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, const History &history,
                int64_t snapshot)
-        : table_name(table.name), facts(history.FilesSince(snapshot)), before(context, table, snapshot, false),
-          after(context, table, history.now, true) {
+        : table_name(table.name), snapshot(snapshot), facts(history.FilesSince(snapshot)),
+          after(context, table, history.now, true),
+          has_inlined_changes(history.HasInlinedChanges(after.files, snapshot)) {
+        const auto is_plain = [&](const FileFacts &file) {
+            return !file.is_unsettled && (file.is_new || file.HasSameRowsAsAt(snapshot));
+        };
+        // Listing a snapshot takes several queries, and where files have only been added the facts say it all.
+        if (has_inlined_changes || !std::ranges::all_of(facts | std::views::values, is_plain)) {
+            before.emplace(context, table, snapshot, false);
+        }
         std::map<std::string, std::array<std::vector<size_t>, 2>> places;
-        for (const auto *end : {&before, &after}) {
-            for (size_t place = 0; place < end->files.size(); place++) {
-                if (!end->files[place].IsInlined()) {
-                    places[end->files[place].Identity()][end == &after ? 1 : 0].push_back(place);
-                }
+        for (size_t place = 0; before && place < before->files.size(); place++) {
+            if (const auto &file = before->files[place]; !file.IsInlined()) {
+                places[file.Identity()][0].push_back(place);
+            }
+        }
+        for (size_t place = 0; place < after.files.size(); place++) {
+            if (const auto &file = after.files[place];
+                !file.IsInlined() && (before || facts.at(NameOf(file.info.path)).is_new)) {
+                places[file.Identity()][1].push_back(place);
             }
         }
         for (const auto &[identity, both] : places) {
             Compare(both[0], both[1]);
         }
-        before.ScanInlined({TableReader::COMMIT_COLUMN}, [&](auto &chunk) { growth -= std::ssize(chunk); });
-        after.ScanInlined({TableReader::COMMIT_COLUMN}, [&](auto &chunk) { growth += std::ssize(chunk); });
+        ScanInlined({TableReader::COMMIT_COLUMN},
+                    [&](auto &chunk, int64_t weight) { growth += weight * std::ssize(chunk); });
+    }
+
+    void ScanInlined(const TableReader::Columns &columns,
+                     const std::function<void(duckdb::DataChunk &, int64_t)> &consume) {
+        if (has_inlined_changes) {
+            before.value().ScanInlined(columns, [&](auto &chunk) { consume(chunk, -1); });
+            after.ScanInlined(columns, [&](auto &chunk) { consume(chunk, 1); });
+        }
     }
 
     void Compare(const std::vector<size_t> &old_places, const std::vector<size_t> &new_places) {
         if (new_places.size() > 1) {
             throw std::runtime_error(fmt::format("the lake lists a file of {} twice", QuoteNameIfNeeded(table_name)));
         }
-        const auto &file = new_places.empty() ? before.files[old_places.front()] : after.files[new_places.front()];
+        const auto &file =
+            new_places.empty() ? before.value().files[old_places.front()] : after.files[new_places.front()];
         const auto &known = facts.at(NameOf(file.info.path));
-        if (old_places.size() == new_places.size() && !known.has_new_deletes && known.last_stamp <= before.snapshot) {
+        if (old_places.size() == new_places.size() && known.HasSameRowsAsAt(snapshot)) {
             return;
         }
-        const auto old_rows = before.Visible(old_places, known);
+        const auto old_rows = before ? before->Visible(old_places, known) : Positions(known.row_count);
         const auto new_rows = after.Visible(new_places, known);
         if (old_rows != new_rows) {
             files.push_back({file, new_rows - old_rows, old_rows - new_rows});
@@ -252,16 +287,18 @@ struct LakeDelta::Comparison {
     }
 
     const std::string table_name;
+    const int64_t snapshot;
     const std::map<std::string, FileFacts> facts;
-    End before;
     End after;
+    const bool has_inlined_changes;
+    std::optional<End> before;
     std::vector<FileDelta> files;
     int64_t growth = 0;
 };
 
 LakeDelta::LakeDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, Origin origin)
     : context(context) {
-    const History history(context, table);
+    const History history(context, table, origin.table_id);
     history.RequireSnapshot(origin);
     comparison = std::make_unique<Comparison>(context, table, history, origin.snapshot);
     if (comparison->growth != origin.growth) {
@@ -310,8 +347,8 @@ std::shared_ptr<duckdb::ColumnDataCollection> LakeDelta::Read(const TableReader:
     }
     // Inlined rows are few, and those that stayed cancel out.
     const auto inlined = columns.empty() ? TableReader::Columns{TableReader::COMMIT_COLUMN} : columns;
-    comparison->before.ScanInlined(inlined, [&](auto &chunk) { output.Append(chunk, [](idx_t) { return -1; }); });
-    comparison->after.ScanInlined(inlined, [&](auto &chunk) { output.Append(chunk, [](idx_t) { return 1; }); });
+    comparison->ScanInlined(inlined,
+                            [&](auto &chunk, int64_t weight) { output.Append(chunk, [&](idx_t) { return weight; }); });
     if (output.total != comparison->growth) {
         ThrowMiscounted(comparison->table_name);
     }

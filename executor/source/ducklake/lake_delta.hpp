@@ -13,6 +13,7 @@ namespace stoker {
 class LakeDelta final : public TableDelta {
 public:
     struct Origin {
+        int64_t table_id = 0;
         int64_t snapshot = 0;
         //! Tells that snapshot from another of its number, after a restore.
         TimePoint snapshot_time;

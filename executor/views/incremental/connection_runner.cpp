@@ -7,6 +7,7 @@
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/planner/operator/logical_join.hpp>
 #include <fmt/ranges.h>
 
 namespace stoker::incremental {
@@ -15,6 +16,18 @@ namespace {
 
 constexpr const char *STEP_FUNCTION = "stoker_refresh_step";
 constexpr std::string_view SELECT_STEP = "SELECT * FROM system.main.stoker_refresh_step()";
+
+//! DuckDB would read a window's other columns in a second scan, which has no keys to prune by or to look up.
+void KeepKeyedScansWhole(duckdb::LogicalOperator &plan, bool is_keyed = false) {
+    if (is_keyed && plan.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
+        plan.Cast<duckdb::LogicalGet>().function.late_materialization = false;
+    }
+    is_keyed = is_keyed || (plan.type == duckdb::LogicalOperatorType::LOGICAL_COMPARISON_JOIN &&
+                            plan.Cast<duckdb::LogicalJoin>().join_type == duckdb::JoinType::SEMI);
+    for (const auto &child : plan.children) {
+        KeepKeyedScansWhole(*child, is_keyed);
+    }
+}
 
 } // namespace
 
@@ -29,6 +42,7 @@ struct ConnectionRunner::State final : duckdb::ClientContextState {
         }
         auto plan = Lower(*input.binder, state->step, table_index);
         state->CountScans(*plan);
+        KeepKeyedScansWhole(*plan);
         while (names.size() < plan->expressions.size()) {
             names.push_back(fmt::format("c{}", names.size()));
         }

@@ -23,6 +23,7 @@ SCANS = [
     "SELECT count(*) FROM lake.dim WHERE 5 = k",
     "SELECT name FROM lake.dim WHERE k = 5::BIGINT AND a > 3",
     "FROM lake.dim WHERE k = 5.0",
+    "SELECT rowid, name FROM lake.dim WHERE k IN (5, 70) AND a > 3 OR k = 5",
     "FROM lake.dim WHERE k IN (5, 70, NULL)",
     "FROM lake.dim WHERE k IN (5, 6, 7)",
     "FROM lake.dim WHERE k IN (5, 70, 90, 110, 130, 150, 170, 170)",
@@ -40,6 +41,7 @@ SCANS = [
 JOINS = [
     "FROM lake.dim WHERE k = ANY([5, 70])",
     "FROM e JOIN lake.dim d USING (k)",
+    "SELECT d.rowid, e.a FROM e JOIN lake.dim d USING (k)",
     "FROM lake.dim d JOIN e ON d.k = e.k + 1::BIGINT WHERE d.a > 3",
     "FROM e LEFT JOIN lake.dim d ON d.k = e.k AND d.a <> e.a",
     "FROM lake.dim WHERE k IN (SELECT k FROM e)",
@@ -59,7 +61,8 @@ UNSERVED = [
     "SELECT count(*) FROM lake.dim WHERE k NOT IN (5, 70)",
     "SELECT count(*) FROM lake.dim WHERE k NOT IN (SELECT k FROM e WHERE k > 0)",
     "FROM lake.dim WHERE name COLLATE nocase = 'NAME 7'",
-    "SELECT rowid, k FROM lake.dim WHERE k = 5",
+    "SELECT snapshot_id, k FROM lake.dim WHERE k = 5",
+    "SELECT rowid, k FROM lake.dim WHERE name = 'name 7'",
     "FROM lake.dim AT (VERSION => 1) WHERE k IN (0, 5)",
     "SELECT k, change_type FROM lake.table_changes('dim', 2, 3) WHERE k IN (0, 5)",
     "SELECT k FROM ducklake_table_insertions('lake', 'main', 'dim', 2, 3) WHERE k = 5",
@@ -71,6 +74,7 @@ UNSERVED = [
 AWKWARD = [
     "FROM e JOIN lake.dim d ON d.k IS NOT DISTINCT FROM e.k",
     "FROM lake.dim WHERE k = 5.5",
+    "SELECT rowid, k FROM lake.dim WHERE k = 5 AND rowid > 10000",
     "FROM lake.dim WHERE k::VARCHAR = '5'",
     "FROM lake.dim WHERE (a, b) = (1, 2)",
     "FROM lake.dim WHERE (a, b) IN ((1, 2), (NULL, NULL))",
@@ -251,4 +255,21 @@ def test_an_incremental_refresh_looks_up_the_keys_that_changed(open_lake):
         database.execute("REFRESH MATERIALIZED VIEW lake.v")
         assert value(database, "SELECT last_method FROM system.view_refreshes") == "incremental"
         assert status(database, "hits") > hits, change
+        assert sorted(rows(database, "FROM lake.v")) == sorted(rows(database, query))
+
+
+def test_a_refresh_finds_its_own_rows_by_an_index_that_is_behind(open_lake):
+    query = "FROM lake.events QUALIFY row_number() OVER (PARTITION BY k ORDER BY seq DESC) = 1"
+    database = open_lake(
+        "CREATE TABLE lake.events AS SELECT range * 7919 % 100000 AS k, range AS seq FROM range(120000)",
+        f"CREATE MATERIALIZED VIEW lake.v REFRESH INCREMENTAL MANUAL AS {query}",
+        *(f"CREATE LOOKUP INDEX ON lake.{table} (k) WITH ('lookup.cache' = 'FULL')" for table in ("events", "v")),
+        "SYSTEM WAIT LOOKUP INDEX ON lake.events; SYSTEM WAIT LOOKUP INDEX ON lake.v",
+        "ALTER EXECUTION POOL lookup SET MAX_CONCURRENCY = 0",
+        inlining=True,
+    )
+    for first in range(200_000, 200_300, 100):
+        database.execute(f"INSERT INTO lake.events SELECT range * 3001 % 150000, {first} + range FROM range(100)")
+        database.execute("REFRESH MATERIALIZED VIEW lake.v")
+        assert value(database, "SELECT read_rows FROM system.view_refreshes") == 100
         assert sorted(rows(database, "FROM lake.v")) == sorted(rows(database, query))

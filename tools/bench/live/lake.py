@@ -63,6 +63,7 @@ class LiveLake:
         reading = [*setup("reader"), "SET GLOBAL stoker_compute_group = 'readers'"]
         with closing(Node(":memory:", "SET stoker_role = 'worker'", *setup("worker"), "USE lake")) as worker:
             self._define(worker)
+            worker.rows("SYSTEM WAIT LOOKUP INDEX ON events; SYSTEM WAIT LOOKUP INDEX ON newest")
             Node(":memory:", *reading, "WAIT WARM UP JOB", "SYSTEM WAIT LOOKUP INDEX ON lake.events").close()
             with ThreadPoolExecutor() as threads:
                 cpu_s, start = cpu_seconds(worker.process.pid), time.monotonic()
@@ -91,8 +92,10 @@ class LiveLake:
             CREATE EXECUTION POOL layer WITH MAX_CONCURRENCY = 1;
             WARM UP COMPUTE GROUP readers ON TABLES (INCLUDE '*.*', EXCLUDE '*.newest')
                 PROPERTIES ('sync_mode' = 'event_driven');
-            CREATE LOOKUP INDEX ON events (id) WITH ('lookup.cache' = 'FULL', 'compute_group' = 'readers');
-            CREATE MATERIALIZED VIEW newest REFRESH ON COMMIT WITH EXECUTION POOL layer AS {workload.NEWEST}""")
+            WARM UP COMPUTE GROUP default ON TABLES (INCLUDE '*.*') PROPERTIES ('sync_mode' = 'event_driven');
+            CREATE LOOKUP INDEX ON events (id) WITH ('lookup.cache' = 'FULL');
+            CREATE MATERIALIZED VIEW newest REFRESH ON COMMIT WITH EXECUTION POOL layer AS {workload.NEWEST};
+            CREATE LOOKUP INDEX ON newest (id) WITH ('lookup.cache' = 'FULL', 'compute_group' = 'default')""")
         for name, keys in workload.AGGREGATES.items():
             query = f"SELECT {keys}, sum(amount) AS total, count(*) AS n FROM events GROUP BY ALL"
             worker.rows(f"CREATE MATERIALIZED VIEW {name} REFRESH ON COMMIT AS {query}")
