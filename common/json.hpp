@@ -229,7 +229,7 @@ void ReadJson(const Json &json, Value &value) {
     } else if constexpr (NamedEnum<Value>) {
         value = ReadEnum<Value>(json);
     } else if constexpr (Span<Value>) {
-        value = Value(json.get<typename Value::rep>());
+        value = Value(FromJson<typename Value::rep>(json));
     } else if constexpr (Time<Value>) {
         value = Value(FromJson<typename Value::duration>(json));
     } else if constexpr (Pair<Value>) {
@@ -240,18 +240,12 @@ void ReadJson(const Json &json, Value &value) {
     } else if constexpr (std::same_as<Value, Json>) {
         value = json;
     } else {
+        // The library would cast a fraction or a huge number to it.
+        if (std::integral<Value> && json.is_number_float()) {
+            ThrowUnexpected(json, "an integer");
+        }
         json.get_to(value);
     }
-}
-
-template <class Value>
-std::string ToJsonText(const Value &value) {
-    return DumpJson(ToJson(value));
-}
-
-template <class Value>
-Value FromJsonText(std::string_view text) {
-    return FromJson<Value>(Json::parse(text));
 }
 
 // These let such a struct, if it is in this namespace itself, stand in a Json that is built by hand.

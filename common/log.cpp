@@ -43,16 +43,12 @@ void Write(const LogEntry &entry) noexcept {
 
 } // namespace
 
-void LogInfo(std::string_view message) noexcept {
-    Write({.message = message});
-}
-
 void LogFailure(std::string_view what, const std::exception &error) noexcept {
-    Write({.is_failure = true, .message = what, .cause = &error});
+    Write({.message = what, .cause = &error});
 }
 
 void LogFailure(std::string_view what) noexcept {
-    Write({.is_failure = true, .message = what});
+    Write({.message = what});
 }
 
 LogSink::LogSink(std::function<void(const LogEntry &)> write) {

@@ -8,13 +8,11 @@
 // credentials hidden. They are safe under any lock, and never throw.
 namespace stoker {
 
-void LogInfo(std::string_view message) noexcept;
 //! `what` says what was not done, as in "could not read the store".
 void LogFailure(std::string_view what, const std::exception &error) noexcept;
 void LogFailure(std::string_view what) noexcept;
 
 struct LogEntry {
-    bool is_failure = false;
     std::string_view message;
     //! May be null.
     const std::exception *cause = nullptr;

@@ -17,6 +17,9 @@ namespace stoker {
 
 namespace {
 
+//! Each query of the table is compared with each of them, and each commit to it is told to each.
+constexpr size_t MAX_VIEWS_OVER_A_TABLE = 10'000;
+
 bool IsDetachedAndNamed(const TableRef &table, const NameParts &name, const AnalysisContext &context) {
     const auto schema = name.size() == 3 ? name[1] : "main";
     return EqualsIgnoringCase(table.name, name.back()) && EqualsIgnoringCase(table.database, name.front()) &&
@@ -181,6 +184,13 @@ BoundQuery BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSp
         throw SqlError(trigger_span,
                        "the view would refresh on commit, but its query reads no table or Parquet file that Stoker can "
                        "follow. Give it a schedule, such as REFRESH EVERY 1 MINUTE");
+    }
+    for (const auto &source : bound.sources) {
+        const auto users = context.catalog.view_links.Users(source.Key());
+        if (users.size() >= MAX_VIEWS_OVER_A_TABLE && !std::ranges::binary_search(users, view.Key())) {
+            throw SqlError("{} views read {}, which is the most. Drop one first", MAX_VIEWS_OVER_A_TABLE,
+                           source.Display());
+        }
     }
     view.sources = bound.sources;
     return bound;

@@ -44,6 +44,9 @@ public:
     }
 
     void QueryBegin(duckdb::ClientContext &context) override {
+        if (const auto metadata = session && session->is_editing && !upkeep_claim ? Metadata(context) : nullptr) {
+            ClaimWithoutThrowing([&] { upkeep_claim.emplace(session->ClaimAgainstUpkeep(WithItsCatalog(metadata))); });
+        }
         if (claim && !has_log && context.ActiveTransaction().ModifiedDatabase() &&
             context.GetCurrentQuery() == "COMMIT") {
             if (const auto metadata = Metadata(context)) {
@@ -80,6 +83,8 @@ private:
     std::shared_ptr<ClaimingSession> session;
     bool has_log = false;
     std::optional<Claim> claim;
+    //! It outlasts a rollback, after which DuckLake tries the commit again.
+    std::optional<Claim> upkeep_claim;
     CommitTurns::Turn turn;
 };
 

@@ -78,6 +78,13 @@ void ClaimingSession::ExcludeReaders(Claim &claim, const AttachedDatabases &data
     transactions->AwaitBackground(databases, StopCheck());
 }
 
+Claim ClaimingSession::ClaimAgainstUpkeep(const AttachedDatabases &databases) {
+    auto names = NamesOf(databases);
+    std::ranges::transform(names, names.begin(), UpkeepOf);
+    return precedence->Stake(
+        {.databases = std::move(names), .session = this, .reason = Reason("open write to", databases)}, StopCheck());
+}
+
 void ClaimingSession::AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own) {
     transactions->AwaitRelease(detached, own, StopCheck());
 }

@@ -25,6 +25,8 @@ public:
     Claim ClaimSqlite(const AttachedDatabases &databases, bool has_log);
     //! For such a claim on a catalog without a log, when its commit comes.
     void ExcludeReaders(Claim &claim, const AttachedDatabases &databases);
+    //! Keeps our tasks from compacting or flushing the lake among these, which would fail the session's commit.
+    Claim ClaimAgainstUpkeep(const AttachedDatabases &databases);
     //! For databases that it has detached: see OpenTransactions::AwaitRelease.
     void AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own);
 
@@ -38,6 +40,8 @@ public:
     [[nodiscard]] bool CannotWrite() const { return cannot_write; }
     //! Whether it is inside a statement that may write.
     std::atomic<bool> is_writing{false};
+    //! And whether its transaction may then do more than add rows.
+    std::atomic<bool> is_editing{false};
     //! Gives up the claims that it holds only in case it should write.
     void LapseNow();
     [[nodiscard]] std::optional<std::string> HeldAgainstWork() const { return precedence->HeldAgainstWork(this); }

@@ -28,7 +28,7 @@ public:
 private:
     void Write(const LogEntry &entry) {
         // DuckDB's own shell prints warnings among a query's rows, where those of background work do not belong.
-        const bool is_warning = entry.is_failure && manager.GetConfig().storage != "shell_log_storage";
+        const bool is_warning = manager.GetConfig().storage != "shell_log_storage";
         const auto level = is_warning ? duckdb::LogLevel::LOG_WARNING : duckdb::LogLevel::LOG_INFO;
         auto &logger = manager.GlobalLogger();
         if (!logger.ShouldLog(LOG_TYPE, level)) {
@@ -38,7 +38,7 @@ private:
         if (entry.cause) {
             text += ": " + ErrorText(*entry.cause);
         }
-        if (!entry.is_failure || IsNews(text)) {
+        if (IsNews(text)) {
             logger.WriteLog(LOG_TYPE, level, ValidUtf8(std::move(text)));
         }
     }

@@ -32,6 +32,11 @@ struct DatabaseUse {
     bool is_commit_only = false;
 };
 
+//! Stands among the databases for the compaction and flushing of a lake. A claim on it keeps out no other work.
+inline std::string UpkeepOf(const std::string &lake) {
+    return lake + '\0' + "upkeep";
+}
+
 //! What a job has earned by giving way. The default is that of a job which has not.
 struct Seniority {
     //! From then on it insists: a claim lets it run for `grace` before displacing it.

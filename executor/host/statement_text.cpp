@@ -30,6 +30,10 @@ bool StatementText::OnlyReads() const {
            !MaintainsLake();
 }
 
+bool StatementText::OnlyAddsRows() const {
+    return FirstWord() == "insert" || FirstWord() == "copy";
+}
+
 bool StatementText::MaintainsLake() const {
     return std::ranges::any_of(LAKE_MAINTENANCE, [&](auto function) { return Calls(function); });
 }

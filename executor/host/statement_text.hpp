@@ -12,6 +12,8 @@ public:
     explicit StatementText(std::string_view text);
 
     [[nodiscard]] bool OnlyReads() const;
+    //! No compaction or flush conflicts with such a statement.
+    [[nodiscard]] bool OnlyAddsRows() const;
     [[nodiscard]] bool MaintainsLake() const;
     //! As a whole word, in any letter case.
     [[nodiscard]] bool Mentions(std::string_view name) const;

@@ -121,6 +121,7 @@ public:
         auto &transaction = context.ActiveTransaction();
         const bool has_only_read = !transaction.ModifiedDatabase() && text.OnlyReads();
         session->is_writing = !text.OnlyReads();
+        session->is_editing = !text.OnlyReads() && !(text.OnlyAddsRows() && context.transaction.IsAutoCommit());
         session->NoteIntent(has_only_read,
                             transaction.IsReadOnly() || (has_only_read && context.transaction.IsAutoCommit()));
         if (!has_only_read && text.MaintainsLake()) {
@@ -161,6 +162,7 @@ public:
         }
         is_in_query = false;
         session->is_writing = false;
+        session->is_editing = false;
         auto *open = context.transaction.HasActiveTransaction() ? &context.ActiveTransaction() : nullptr;
         session->NoteIntent(open && !open->ModifiedDatabase(), false);
         for (auto &database : TakeDetached(open)) {

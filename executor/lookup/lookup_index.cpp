@@ -4,6 +4,7 @@
 #include "executor/host/connections.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/lookup/index/key_manifest.hpp"
+#include "executor/lookup/row_loader.hpp"
 #include "executor/lookup/version_builder.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/source/lake_feed.hpp"
@@ -13,7 +14,6 @@
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
 
-#include <map>
 #include <set>
 #include <thread>
 
@@ -22,8 +22,6 @@ namespace {
 
 //! Past this, a change is dated with the one before it, which errs on the side of being stale.
 constexpr size_t MAX_DATED_CHANGES = 1024;
-constexpr uint64_t REPLACEMENT_FACTOR = 2;
-constexpr uint64_t FEW_ROWS_ARE_ONE_IN = 16;
 constexpr auto READY_POLL_INTERVAL = std::chrono::microseconds(500);
 
 bool Supersedes(const TableVersion &version, const LookupIndex::Version &other) {
@@ -114,22 +112,9 @@ LookupIndex::Version LookupIndex::CatchUp(duckdb::ClientContext &context, duckdb
     DropDamaged();
     auto terms = TermsFor(definition.options);
     terms.builds = &background_builds;
-    terms.evict_before = terms.began;
     TableReader reader(context, table);
     auto version = Build(context, reader, PresentMoment(context, table, {}), shape, terms, {});
-    std::vector<size_t> missing;
-    uint64_t missing_rows = 0;
-    for (size_t place = 0; place < version->files.size(); place++) {
-        if (!version->files[place]->Rows()) {
-            missing.push_back(place);
-            missing_rows += version->RowCount(place);
-        }
-    }
-    if (missing_rows <= version->row_count / FEW_ROWS_ARE_ONE_IN) {
-        for (const auto place : missing) {
-            rows->Load(*version, place, reader, terms);
-        }
-    }
+    RowLoader(*rows, reader, *version, terms).LoadIfFewAreMissing();
     return version;
 }
 
@@ -143,34 +128,25 @@ void LookupIndex::Refresh(duckdb::ClientContext &context, duckdb::TableCatalogEn
     terms.builds = &background_builds;
     DropDamaged();
     const auto version = Build(context, reader, moment, shape, terms, stop);
+    const RowLoader loader(*rows, reader, *version, terms);
+    const auto load_rows = [&] { loader.LoadWanted(load_all, !has_opened_rows.exchange(true)); };
     if (is_probed_async) {
-        BuildReplacements(reader, *version, terms);
-        LoadRows(reader, *version, load_all, terms);
+        if (const auto previous = Published(); previous && previous != version) {
+            loader.LoadReplacementsOf(*previous);
+        }
+        load_rows();
     }
     Publish(version);
     WriteManifest(*version, terms);
     Sweep();
     // The version that was just let go may have made room.
-    LoadRows(reader, *version, load_all, terms);
+    load_rows();
 }
 
 void LookupIndex::WriteManifest(const TableVersion &version, const BuildTerms &terms) {
     if (terms.is_on_disk) {
         KeyManifest::Of(version.shape->DescribeKey(), version.keys, *version.order)
             .Write(rows->MakeSpace(terms, key_folder));
-    }
-}
-
-void LookupIndex::LoadRows(TableReader &reader, const TableVersion &version, bool load_all, BuildTerms terms) {
-    const bool opens_stored = !has_opened_rows.exchange(true);
-    for (size_t place = 0; place < version.files.size(); place++) {
-        reader.check_stop();
-        terms.evict_before = version.files[place]->wanted_over.exchange(0);
-        if (load_all || terms.evict_before != 0) {
-            rows->Load(version, place, reader, terms);
-        } else if (opens_stored) {
-            rows->Find(version, place, terms);
-        }
     }
 }
 
@@ -331,37 +307,6 @@ LookupIndex::Version LookupIndex::BuildOnNewest(duckdb::ClientContext &context, 
         newest = version;
     }
     return version;
-}
-
-// A cached file is replaced when it ends, and also when a new file holds newer rows for its keys, as after an upsert.
-void LookupIndex::BuildReplacements(TableReader &reader, const TableVersion &next, BuildTerms terms) {
-    const auto previous = Published();
-    if (!previous || previous.get() == &next) {
-        return;
-    }
-    std::set<uint32_t> replaced;
-    std::map<uint32_t, uint64_t> last_use_of_successor;
-    // In bytes of lookup files, which do not depend on how well a data file happened to compress.
-    uint64_t allowance = 0;
-    for (const auto &[new_place, old_place] : next.keys.Overlaps(previous->keys)) {
-        const auto &old_file = *previous->files[old_place];
-        if (const auto old_rows = old_file.Rows()) {
-            allowance += replaced.insert(old_place).second ? REPLACEMENT_FACTOR * old_rows->SizeBytes() : 0;
-            auto &last_use = last_use_of_successor[new_place];
-            last_use = std::max<uint64_t>(last_use, old_file.last_used);
-        }
-    }
-    std::vector<std::pair<uint32_t, uint64_t>> successors(last_use_of_successor.begin(), last_use_of_successor.end());
-    std::ranges::stable_sort(successors, std::greater(), &std::pair<uint32_t, uint64_t>::second);
-    for (const auto &[place, last_use] : successors) {
-        const auto &file = next.files[place];
-        const auto expected_bytes = std::max(next.RowCount(place) * next.shape->layout.Width(), file->size_bytes);
-        if (!file->Rows() && expected_bytes <= allowance) {
-            file->last_used = terms.evict_before = last_use;
-            const auto built = rows->Load(next, place, reader, terms);
-            allowance -= built ? std::min(built->SizeBytes(), allowance) : 0;
-        }
-    }
 }
 
 void LookupIndex::Publish(Version version) {

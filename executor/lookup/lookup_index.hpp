@@ -99,11 +99,9 @@ private:
     Version BuildOnNewest(duckdb::ClientContext &context, TableReader &reader, const LakeMoment &moment,
                           const std::shared_ptr<const TableShape> &shape, const Space &space,
                           const std::stop_token &stop);
-    void BuildReplacements(TableReader &reader, const TableVersion &next, BuildTerms terms);
     void Publish(Version version);
     //! Lets other processes, and later ones, find the version's keys.
     void WriteManifest(const TableVersion &version, const BuildTerms &terms);
-    void LoadRows(TableReader &reader, const TableVersion &version, bool load_all, BuildTerms terms);
     [[nodiscard]] Version Published() const;
     [[nodiscard]] Duration Lag() const STOKER_REQUIRES(mutex);
 

@@ -288,6 +288,9 @@ std::vector<ScheduledTaskStatus> TaskService::Status(const std::stop_token &stop
                      : has_worker[pool] ? TaskReport{"Scheduled"}
                                         : TaskReport{"WaitingForWorker", NoWorker(*task)};
         }
+        if (report.status == "Running" && report.waiting_for.empty()) {
+            report.waiting_for = FindUserInTheWay(services, *task);
+        }
         const auto next = task->NextRun();
         statuses.push_back({task, report.status, report.waiting_for,
                             task->is_stopped ? std::nullopt : std::optional(next),

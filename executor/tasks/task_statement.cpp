@@ -10,6 +10,7 @@
 #include "executor/host/precedence.hpp"
 #include "executor/host/result_settings.hpp"
 #include "executor/host/served_settings.hpp"
+#include "executor/host/statement_text.hpp"
 #include "executor/source/databases.hpp"
 
 #include <duckdb/parser/parser.hpp>
@@ -30,6 +31,26 @@ bool IsOfSession(Type type) {
     constexpr std::array KINDS{Type::TRANSACTION_STATEMENT, Type::SET_STATEMENT, Type::VARIABLE_SET_STATEMENT,
                                Type::PREPARE_STATEMENT, Type::EXECUTE_STATEMENT};
     return std::ranges::count(KINDS, type) > 0;
+}
+
+std::vector<std::string> DatabasesOf(const TaskServices &services, const TaskDefinition &task) {
+    std::vector<std::string> aliases;
+    std::ranges::transform(task.databases, std::back_inserter(aliases), &TableRef::database);
+    for (const auto &schema : task.search_path) {
+        if (const auto located = services.databases.Locate(schema)) {
+            aliases.push_back(located->database);
+        }
+    }
+    return aliases;
+}
+
+//! A maintenance call does not say that it writes, so all that it names counts as written.
+DatabaseUse UseOf(const TaskDefinition &task, const std::vector<std::string> &databases) {
+    DatabaseUse use{.writes = databases};
+    if (const StatementText text(task.statement); text.MaintainsLake() || text.Mentions("checkpoint")) {
+        std::ranges::transform(databases, std::back_inserter(use.writes), UpkeepOf);
+    }
+    return use;
 }
 
 } // namespace
@@ -83,15 +104,19 @@ std::string FindObstacle(const TaskServices &services, const TaskDefinition &tas
                : fmt::format("database {} is not attached", QuoteNameIfNeeded(missing->database));
 }
 
+std::string FindUserInTheWay(const TaskServices &services, const TaskDefinition &task) {
+    return Precedence::Of(services.connections.Database())
+        ->Obstacle(UseOf(task, DatabasesOf(services, task)))
+        .value_or("");
+}
+
 void RunTaskStatement(const TaskServices &services, const TaskDefinition &task, const std::stop_token &stop) {
-    // A maintenance call does not say that it writes, so all that it names counts as written.
-    DatabaseUse use;
+    const auto databases = DatabasesOf(services, task);
+    const auto use = UseOf(task, databases);
     SessionInfo session{.time_zone = task.time_zone};
-    std::ranges::transform(task.databases, std::back_inserter(use.writes), &TableRef::database);
     for (const auto &schema : task.search_path) {
         if (const auto located = services.databases.Locate(schema)) {
             session.search_path.push_back({located->database, located->schema});
-            use.writes.push_back(located->database);
         }
     }
     try {
@@ -99,7 +124,7 @@ void RunTaskStatement(const TaskServices &services, const TaskDefinition &task, 
             auto connection = services.connections.Open(pass);
             connection.ActForUser();
             connection.Adopt(session);
-            Serve(connection, ServedDefinition(task), use.writes);
+            Serve(connection, ServedDefinition(task), databases);
             AdoptResultSettings(*connection.Native().context, task.settings, !services.cluster.IsShared());
             connection.QueryIntoBuffers(task.statement);
         });

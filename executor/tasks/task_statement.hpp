@@ -22,6 +22,9 @@ private:
 //! Why this process cannot run the task now, or empty. It may run SQL.
 std::string FindObstacle(const TaskServices &services, const TaskDefinition &task);
 
+//! The statement or transaction of this process that a run gives way to, or empty.
+std::string FindUserInTheWay(const TaskServices &services, const TaskDefinition &task);
+
 //! Runs it in a session like its creator's, giving way to users. What it throws is fit to show.
 void RunTaskStatement(const TaskServices &services, const TaskDefinition &task, const std::stop_token &stop);
 

@@ -4,6 +4,7 @@
 #include "executor/cache/block_cache.hpp"
 #include "executor/cache/cached_file.hpp"
 #include "executor/cache/files/file_identity.hpp"
+#include "executor/host/compat/kept_connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/waiting.hpp"
 #include "executor/storage/helper_threads.hpp"
@@ -103,6 +104,7 @@ private:
                                    fmt::format("\"{}\" cannot be cached: {}", BaseName(file.path), identity.obstacle)};
             }
             identity.remote->Close();
+            identity.remote->Use(connections);
             identities[index] = std::move(identity);
             lake_marks[index] = moment ? moment->lake_mark : 0;
             return std::nullopt;
@@ -226,6 +228,7 @@ private:
 
     duckdb::DatabaseInstance &database;
     WarmingOpener opener;
+    KeptConnections connections{opener};
     BlockCache &cache;
     const std::span<const FileKey> files;
     const WarmOptions &options;

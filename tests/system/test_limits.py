@@ -54,12 +54,12 @@ REFUSED = {
 }
 
 
-def run_capped(sql, directory):
+def run_capped(sql, directory, *database):
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
 
-    return run_shell(stdin=sql, cwd=directory, check=False, preexec_fn=cap)
+    return run_shell(*database, stdin=sql, cwd=directory, check=False, preexec_fn=cap)
 
 
 @pytest.mark.parametrize("case", ACCEPTED)
@@ -92,3 +92,49 @@ def test_a_refresh_that_runs_out_of_memory_keeps_the_rows_and_heals(connect):
     rows(connection, "SET memory_limit = '1 GB'; REFRESH MATERIALIZED VIEW v")
     assert value(connection, "FROM v") == 10_000_000
     assert value(connection, "SELECT exception FROM system.view_refreshes") is None
+
+
+def test_views_over_one_table(connect, tmp_path):
+    """All but the first are copies of its definition, since making them would take minutes."""
+    store = tmp_path / "store.duckdb"
+    connect(store, "CREATE TABLE t (k INTEGER); CREATE MATERIALIZED VIEW v0 AS SELECT count(*) AS n FROM t").close()
+    copies = """INSERT INTO stoker.definitions SELECT kind, replace(key, 'v0', 'v' || n), version,
+            replace(regexp_replace(body, '"id":[0-9]+', '"id":' || n), 'v0', 'v' || n)
+        FROM stoker.definitions, range(1, 9999) r(n) WHERE kind = 'view'"""
+    connect(store, copies, stoker=False).close()
+    create = "CREATE OR REPLACE MATERIALIZED VIEW {} AS SELECT max(k) AS top FROM t"
+    within = f"{create.format('last')}; {create.format('last')}; SELECT max(k) FROM t"
+    assert run_capped(within, tmp_path, store).stderr == ""
+    assert (
+        "10000 views read store.main.t, which is the most" in run_capped(create.format("more"), tmp_path, store).stderr
+    )
+
+
+def test_files_in_a_glob(connect, tmp_path):
+    """The views read none of the files, which would take minutes."""
+    for folder in range(10):
+        (tmp_path / str(folder)).mkdir()
+        first = tmp_path / f"{folder}/0.parquet"
+        rows(connect(stoker=False), f"COPY (SELECT 1 AS k) TO '{first}'")
+        for number in range(1, 10_000):
+            first.with_stem(str(number)).hardlink_to(first)
+    query = f"FROM read_parquet('{tmp_path}/*/*.parquet') LIMIT 1"
+    job = f"WARM UP COMPUTE GROUP default WITH FILES '{tmp_path}/*/*.parquet'"
+    follow = f"CREATE MATERIALIZED VIEW v REFRESH ON COMMIT AS {query}; SYSTEM WAIT VIEW v"
+    assert run_capped(f"{follow}; EXPLAIN {job}", tmp_path).stderr == ""
+
+    first.with_stem("more").hardlink_to(first)
+    for statement in (follow, job):
+        assert "at most 100000 files of one glob" in run_capped(statement, tmp_path).stderr
+    scheduled = f"CREATE MATERIALIZED VIEW v REFRESH EVERY 1 DAY AS {query}; REFRESH MATERIALIZED VIEW v"
+    result = run_capped(scheduled, tmp_path)
+    assert (result.stderr, "skipped" in result.stdout) == ("", False)
+
+
+@pytest.mark.parametrize(("branches", "reason"), [(100, "it is up to date"), (250, "the query is too large to match")])
+def test_the_size_of_a_matched_plan(branches, reason, tmp_path):
+    view = "CREATE TABLE t AS FROM range(1000) r(k); CREATE MATERIALIZED VIEW v AS SELECT sum(k) AS total FROM t"
+    query = " UNION ALL ".join(f"SELECT sum(k) + {number} FROM t" for number in range(branches))
+    result = run_capped(f"{view}; {query}; EXPLAIN REWRITE {query}", tmp_path)
+    assert result.stderr == ""
+    assert reason in result.stdout

@@ -1,7 +1,7 @@
 # Every build compiles these, so that they stay current. Only `make fuzz` links them with libFuzzer.
-foreach(name parser splitter patterns)
+foreach(name parser splitter patterns stored_json disk_files)
     add_library(stoker_fuzz_${name}_objects OBJECT ${name}.cpp)
-    target_link_libraries(stoker_fuzz_${name}_objects PUBLIC stoker_parser stoker_catalog)
+    target_link_libraries(stoker_fuzz_${name}_objects PUBLIC stoker_parser stoker_view_control stoker_cache stoker_lookup_keys)
     target_precompile_headers(stoker_fuzz_${name}_objects REUSE_FROM stoker_pch_standard)
     if(STOKER_SANITIZE MATCHES "fuzzer")
         add_executable(stoker_fuzz_${name})

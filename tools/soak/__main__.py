@@ -8,8 +8,10 @@ from pathlib import Path
 from tools.servers.lake import Lake
 from tools.servers.minio import Minio
 from tools.servers.object_store import ObjectStore
-from tools.soak import resources
+from tools.soak import migration_kills, resources
 from tools.soak.kills import KillTest
+
+KILLS_FOR_ONE_IN_A_MIGRATION = 5
 
 
 def main() -> None:
@@ -25,7 +27,10 @@ def main() -> None:
         for number in range(1, arguments.kills + 1):
             test.run_round()
             if number % 10 == 0 or number == arguments.kills:
-                print(f"{number} kills", flush=True)
+                met = f"{test.incremental_refreshes} incremental views and {test.reused_indexes} stored indexes"
+                print(f"{number} kills, after which {met} were checked", flush=True)
+        if arguments.kills > 0:
+            migration_kills.run(Path(root), arguments.kills // KILLS_FOR_ONE_IN_A_MIGRATION, arguments.seed)
         if arguments.minutes > 0:
             lakes = Lake.create("duckdb", long_run, store), Lake.create("duckdb", plain, store)
             resources.run(long_run, *lakes, arguments.seed, 60 * arguments.minutes)

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from tools.servers.clients import Node, Rows, connect, rows
 from tools.servers.lake import Lake
@@ -11,6 +12,18 @@ from tools.soak.workload import Fact, Query, Step, Workload
 
 STEPS_BETWEEN_KILLS = 12
 EVENTS = "SELECT batch, count(*), sum(id) FROM lake.events GROUP BY ALL ORDER BY ALL"
+ORPHANED_STATE = """SELECT database_name FROM duckdb_tables() WHERE table_name GLOB 'state_0_of_*'
+    EXCEPT ALL SELECT database FROM system.view_refreshes WHERE view GLOB 'counted*'"""
+INCREMENTAL_VIEWS = "SELECT count(*) FROM system.view_refreshes WHERE last_method = 'incremental'"
+INDEXES_NOT_REBUILT = (
+    "SELECT count(*) FROM system.lookup_indexes WHERE hits > 0 AND blocking_builds + background_builds = 0"
+)
+
+
+class PlainAnswers(NamedTuple):
+    events: Rows
+    join: Rows
+    keyed: Rows
 
 
 def stored_views(query: Query) -> set[Fact]:
@@ -18,9 +31,19 @@ def stored_views(query: Query) -> set[Fact]:
     return set(query(f"SELECT 'view', database_name, table_name FROM duckdb_tables() WHERE table_name ~ '({kinds})_.'"))
 
 
+def is_follower(name: object) -> bool:
+    return str(name).partition("_")[0] in workload.FOLLOWERS
+
+
+def read_view(query: Query, database: object, name: object) -> Rows:
+    """A copy of the events is given as their totals."""
+    table = f"{database}.{name}"
+    return query(EVENTS.replace("lake.events", table) if "copied" in table else f"FROM {table} ORDER BY ALL")
+
+
 def check_view_is_whole(query: Query, database: str, name: str) -> None:
-    found = query(f"FROM {database}.{name} ORDER BY ALL")
-    if name.startswith("totals"):
+    found = read_view(query, database, name)
+    if is_follower(name):
         last = found[-1][0] if found else 0
         batches = range(max(1, last - workload.KEPT_BATCHES + 1), last + 1)
         whole = [(batch, workload.BATCH_ROWS, sum(range(workload.BATCH_ROWS))) for batch in batches]
@@ -39,26 +62,31 @@ class KillTest:
         self.interrupted = Step("")
         # How long the last statement of each kind took, so that a kill lands inside one on any machine.
         self.durations_s: dict[str, float] = {}
-        connect(self.database, lake.attach_sql(), workload.CREATE_TABLES, stoker=False).close()
+        # Counted at each recovery, to show that the kills have met these paths.
+        self.incremental_refreshes = 0
+        self.reused_indexes = 0
+        connect(self.database, lake.attach_sql(inlining=True), workload.CREATE_TABLES, stoker=False).close()
 
     def run_round(self) -> None:
-        plain_events, plain_join = self._check_without_stoker()
-        node = Node(self.database, self.lake.attach_sql())
+        plain = self._check_without_stoker()
+        node = Node(self.database, self.lake.attach_sql(inlining=True))
         try:
-            self._check_recovery(node, plain_events, plain_join)
+            self._check_recovery(node, plain)
             self._work_until_killed(node)
         finally:
             node.kill()
 
-    def _check_without_stoker(self) -> tuple[Rows, Rows]:
+    def _check_without_stoker(self) -> PlainAnswers:
         """Read-only, so that recovery is left to Stoker's process."""
-        attach = self.lake.attach_sql(options="READ_ONLY")
+        attach = self.lake.attach_sql(inlining=True, options="READ_ONLY")
         with connect(self.database, attach, stoker=False, read_only=True) as plain:
             for _, database, name in stored_views(lambda sql: rows(plain, sql)):
                 check_view_is_whole(lambda sql: rows(plain, sql), str(database), str(name))
-            return rows(plain, EVENTS), sorted(rows(plain, workload.PLAIN_JOIN))
+            return PlainAnswers(
+                *(sorted(rows(plain, sql)) for sql in (EVENTS, workload.PLAIN_JOIN, workload.KEYED_ROWS))
+            )
 
-    def _check_recovery(self, node: Node, plain_events: Rows, plain_join: Rows) -> None:
+    def _check_recovery(self, node: Node, plain: PlainAnswers) -> None:
         node.rows("SYSTEM WAIT VIEWS")
         facts = workload.read_facts(node.rows)
         before = self.workload.facts
@@ -67,13 +95,17 @@ class KillTest:
 
         views = {fact for fact in facts if fact[0] == "view"}
         assert stored_views(node.rows) == views, f"killed in {self.interrupted}: tables and views differ"
-        assert node.rows(EVENTS) == plain_events
+        assert node.rows(EVENTS) == plain.events
         for _, database, name in views:
             check_view_is_whole(node.rows, str(database), str(name))
-            if str(name).startswith("totals"):
-                assert node.rows(f"FROM {database}.{name} ORDER BY ALL") == plain_events, f"{name} is stale"
+            if is_follower(name):
+                assert read_view(node.rows, database, name) == plain.events, f"{name} is stale"
+        assert node.rows(ORPHANED_STATE) == [], f"killed in {self.interrupted}: hidden state has outlived its view"
+        self.incremental_refreshes += node.value(INCREMENTAL_VIEWS)
         if ("index",) in facts:
-            assert sorted(node.rows(workload.LOOKUP_JOIN)) == plain_join
+            assert sorted(node.rows(workload.LOOKUP_JOIN)) == plain.join
+            assert sorted(node.rows(workload.KEYED_ROWS)) == plain.keyed
+            self.reused_indexes += node.value(INDEXES_NOT_REBUILT)
 
     def _work_until_killed(self, node: Node) -> None:
         random = self.workload.random

@@ -13,12 +13,31 @@ from tools.soak.workload import Workload
 MIB = 1 << 20
 PAUSE_SECONDS = 0.4
 STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
-# Stoker makes its tables with its first definition.
-FIRST_DEFINITION = "CREATE EXECUTION POOL first WITH MAX_CONCURRENCY = 1"
+CACHE = "cache"
 # Until a checkpoint, DuckDB keeps deleted rows in memory and the file's size says nothing.
 CHECKPOINT_OFTEN = "SET checkpoint_threshold = '256 KiB'"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
-ALLOWED_GROWTH = {"memory_mib": 16, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40}
+ALLOWED_GROWTH = {"memory_mib": 16, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40} | {
+    "view_files": 20,
+    "hidden_rows": 2 * workload.BATCH_ROWS * workload.KEPT_BATCHES,
+    "inlined_rows": 100,
+    "local_files": 100,
+}
+# The workload's own views come and go. These last, so that whatever their refreshes leave behind adds up.
+LASTING = "; ".join(
+    f"CREATE MATERIALIZED VIEW lake.lasting_{kind} {workload.VIEWS[kind]}" for kind in workload.FOLLOWERS
+)
+# As the manual advises. The workload's own task comes and goes too.
+UPKEEP = "CREATE TASK lasting EVERY 1 MINUTE AS CHECKPOINT lake"
+METADATA = "__ducklake_metadata_lake"
+LIVE_FILES = f"""FROM {METADATA}.ducklake_data_file f JOIN {METADATA}.ducklake_table t USING (table_id)
+    WHERE f.end_snapshot IS NULL AND t.end_snapshot IS NULL AND t.table_name ~ """
+STOKERS_OWN = {
+    "store_rows": STORE_ROWS,
+    "view_files": f"SELECT count(*) {LIVE_FILES} '(lasting|view|state)_.*'",
+    # With those that are deleted, and still in a file.
+    "hidden_rows": f"SELECT coalesce(sum(record_count), 0) {LIVE_FILES} '(lasting|view|state)_.*'",
+}
 
 Sample = dict[str, float]
 
@@ -33,9 +52,20 @@ def sample(node: Node, database: Path) -> Sample:
     }
 
 
+def sample_stoker(node: Node, database: Path) -> Sample:
+    node.rows("BEGIN")
+    counts: Sample = {name: node.value(sql) for name, sql in STOKERS_OWN.items()}
+    tables = node.rows(f"SELECT table_name FROM {METADATA}.ducklake_inlined_data_tables")
+    inlined = " + ".join(["SELECT 0", *(f"(SELECT count(*) FROM {METADATA}.{table})" for (table,) in tables)])
+    counts["inlined_rows"] = node.value(inlined)
+    node.rows("COMMIT")
+    local_files = sum(len(files) for _, _, files in os.walk(database.with_name(CACHE)))
+    return sample(node, database) | counts | {"local_files": local_files}
+
+
 def early_and_late(samples: list[Sample], resource: str) -> tuple[float, float]:
     """The first quarter is left out, since caches fill in it."""
-    values = [one[resource] for one in samples]
+    values = [one.get(resource, 0) for one in samples]
     quarter = len(values) // 4
     return statistics.median(values[quarter : 2 * quarter]), statistics.median(values[-quarter:])
 
@@ -47,9 +77,11 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
     steps = Workload(seed)
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
+    cache = f"SET stoker_cache_directory = '{database.with_name(CACHE)}'"
+    setup = [CHECKPOINT_OFTEN, workload.CREATE_TABLES]
     with (
-        Node(database, lake.attach_sql(), CHECKPOINT_OFTEN, workload.CREATE_TABLES, FIRST_DEFINITION) as node,
-        Node(plain_database, plain_lake.attach_sql(), CHECKPOINT_OFTEN, workload.CREATE_TABLES, stoker=False) as plain,
+        Node(database, cache, lake.attach_sql(inlining=True), *setup, LASTING, UPKEEP) as node,
+        Node(plain_database, plain_lake.attach_sql(inlining=True), *setup, stoker=False) as plain,
     ):
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline or len(samples) < 4:
@@ -62,8 +94,8 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
                 plain.rows(step.plain_sql)
             elif step.sql == workload.LOOKUP_JOIN:
                 assert sorted(found) == sorted(plain.rows(workload.PLAIN_JOIN))
-            samples.append(sample(node, database) | {"store_rows": node.value(STORE_ROWS)})
-            plain_samples.append(sample(plain, plain_database) | {"store_rows": 0})
+            samples.append(sample_stoker(node, database))
+            plain_samples.append(sample(plain, plain_database))
             time.sleep(PAUSE_SECONDS)
 
     print(f"{len(samples)} statements. Medians of the second quarter and of the last:")

@@ -1,4 +1,4 @@
-"""A seeded mix of definitions, loads, refreshes, warm-up and lookups, with a model of what each must leave behind."""
+"""A seeded mix of definitions, loads, refreshes, tasks, warm-up and lookups, with a model of what each leaves."""
 
 import random
 from collections.abc import Callable
@@ -18,15 +18,21 @@ DATABASE = "soak"
 
 TOTALS = "SELECT batch, count(*) AS n, sum(id)::BIGINT AS total FROM lake.events GROUP BY batch"
 APPENDED = f"SELECT now() AS taken, id FROM range({APPENDED_ROWS}) t(id)"
-# A view's name starts with its kind. A `once` view has one slot in a lifetime, so a second append is a fault.
+COUNTED = "SELECT batch, count(DISTINCT id) AS n, sum(DISTINCT id)::BIGINT AS total FROM lake.events GROUP BY batch"
+# A view's name starts with its kind. A `counted` view has hidden tables, and a `copied` one is patched in place.
+FOLLOWERS = {"totals": TOTALS, "counted": COUNTED, "copied": "SELECT batch, id FROM lake.events"}
+# A `once` view has one slot in a lifetime, so a second append is a fault.
 VIEWS = {
     "totals": f"REFRESH ON COMMIT AS {TOTALS}",
+    **{kind: f"REFRESH ON COMMIT INCREMENTAL AS {FOLLOWERS[kind]}" for kind in ("counted", "copied")},
     "once": f"REFRESH EVERY 100 YEAR APPEND AS {APPENDED}",
     "ticks": f"REFRESH EVERY 2 SECOND APPEND AS {APPENDED}",
 }
+TASKS = {"upkeep": "EVERY 3 SECOND AS CHECKPOINT lake", "merging": "AFTER 1 SECOND AS CALL lake.merge_adjacent_files()"}
 PROBES = f"range({2 * KEYS}) p(k)"
 LOOKUP_JOIN = f"SELECT p.k, d.v FROM {PROBES} JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() AS d ON p.k = d.k"
 PLAIN_JOIN = f"SELECT p.k, d.v FROM {PROBES} JOIN lake.dim AS d ON p.k = d.k"
+KEYED_ROWS = "FROM lake.dim WHERE k IN (3, 14, 15, 65, 92)"
 
 CREATE_TABLES = f"""
     CREATE TABLE lake.events (batch INTEGER, id INTEGER);
@@ -57,6 +63,7 @@ def read_facts(query: Query) -> set[Fact]:
         "SELECT 'pool', name, max_concurrency FROM system.execution_pools WHERE name GLOB 'p[0-9]'",
         "SELECT 'group', name FROM system.compute_groups WHERE name GLOB 'g[0-9]'",
         "SELECT 'view', database, view FROM system.view_refreshes",
+        "SELECT 'task', name FROM system.tasks",
         "SELECT 'index' FROM system.lookup_indexes",
         "SELECT 'job' FROM system.warm_up_jobs WHERE status IN ('PENDING', 'RUNNING')",
         "SELECT 'batch', max(batch) FROM lake.events HAVING count(*) > 0",
@@ -74,8 +81,17 @@ class Workload:
     def next_step(self, query: Query) -> Step:
         if self.random.random() < 0.05:
             return self._job(query)
-        kinds = [self._load, self._upsert, self._view, self._lookup, self._pool, self._group, self._maintain]
-        return self.random.choices(kinds, weights=[4, 2, 6, 3, 1, 1, 1])[0]()
+        kinds = [
+            self._load,
+            self._upsert,
+            self._view,
+            self._lookup,
+            self._pool,
+            self._group,
+            self._maintain,
+            self._task,
+        ]
+        return self.random.choices(kinds, weights=[6, 2, 6, 3, 1, 1, 1, 1])[0]()
 
     def _find(self, *prefix: str) -> Fact | None:
         return next((fact for fact in self.facts if fact[: len(prefix)] == prefix), None)
@@ -108,7 +124,7 @@ class Workload:
             return f"BEGIN; {'; '.join(statement.format(suffix) for suffix in suffixes)}; COMMIT"
 
         if view not in self.facts:
-            plain_sql = on_tables(f"CREATE TABLE {table}{{0}} AS {TOTALS if kind == 'totals' else APPENDED}")
+            plain_sql = on_tables(f"CREATE TABLE {table}{{0}} AS {FOLLOWERS.get(kind, APPENDED)}")
             return Step(f"CREATE MATERIALIZED VIEW {table} {VIEWS[kind]}", view, plain_sql=plain_sql)
         steps = [Step(f"DROP MATERIALIZED VIEW {table}", None, view, plain_sql=on_tables(f"DROP TABLE {table}{{0}}"))]
         if other not in self.facts:
@@ -116,7 +132,7 @@ class Workload:
             steps.append(
                 Step(f"ALTER MATERIALIZED VIEW {table} RENAME TO {other_name}", other, view, plain_sql=plain_sql)
             )
-        if kind == "totals":
+        if kind in FOLLOWERS:
             steps.append(Step(f"REFRESH MATERIALIZED VIEW {table} FORCE"))
         return self.random.choice(steps)
 
@@ -126,6 +142,12 @@ class Workload:
         if self.random.random() < 0.1:
             return Step("DROP LOOKUP INDEX ON lake.dim", removes=("index",))
         return Step(LOOKUP_JOIN)
+
+    def _task(self) -> Step:
+        name = self.random.choice(list(TASKS))
+        if ("task", name) not in self.facts:
+            return Step(f"CREATE TASK {name} {TASKS[name]}", ("task", name))
+        return self.random.choice([Step(f"EXECUTE TASK {name}"), Step(f"DROP TASK {name}", removes=("task", name))])
 
     def _pool(self) -> Step:
         name = f"p{self.random.randrange(3)}"

@@ -3,6 +3,7 @@
 #include "executor/cache/file_names.hpp"
 #include "executor/cache/files/past_the_cache.hpp"
 #include "executor/host/compat/file_system_order.hpp"
+#include "executor/host/compat/kept_connections.hpp"
 
 #include <boost/scope/scope_fail.hpp>
 
@@ -70,7 +71,8 @@ void RemoteFile::Read(uint64_t offset, std::span<std::byte> out) {
     auto &real = Open();
     const auto file_system = real.file_system.GetName();
     if (IsHttpfs(file_system)) {
-        return ReadFromHttpfs(real, offset, out);
+        const auto read = [&] { ReadFromHttpfs(real, offset, out); };
+        return kept ? kept->LendFor(real, read) : read();
     }
     std::unique_lock turn(TurnAt(file.path), std::defer_lock);
     if (IsDuckDbFileSystem(file_system)) {

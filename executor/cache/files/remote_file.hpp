@@ -11,8 +11,10 @@
 
 namespace stoker {
 
+class KeptConnections;
+
 //! The real file behind a cached one, opened when it is first needed. Throws DuckDB's exceptions.
-//! Thread-safe but for Pin and Close. Opening looks up secrets, so the opener's session must be in a transaction.
+//! Thread-safe but for Pin, Use and Close. Opening looks up secrets, so the opener's session must be in a transaction.
 class RemoteFile {
 public:
     RemoteFile(duckdb::FileOpener &opener, duckdb::OpenFileInfo file) : opener(opener), file(std::move(file)) {}
@@ -24,6 +26,8 @@ public:
     void Pin(StoreVersion version, std::function<void()> on_failure);
     //! Gives back its connection. It is opened again if it is read.
     void Close() { handle.reset(); }
+    //! From now on it reads on these connections, which must outlive it.
+    void Use(KeptConnections &connections) { kept = &connections; }
 
     //! Fills all of `out`, or throws.
     void Read(uint64_t offset, std::span<std::byte> out);
@@ -39,6 +43,7 @@ private:
     duckdb::OpenFileInfo file;
     std::optional<StoreVersion> pinned;
     std::function<void()> on_failure;
+    KeptConnections *kept = nullptr;
     std::mutex open_mutex;
     duckdb::unique_ptr<duckdb::FileHandle> handle;
     std::mutex first_read_mutex;

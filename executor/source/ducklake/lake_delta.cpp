@@ -2,12 +2,12 @@
 
 #include "common/covering_ranges.hpp"
 #include "common/sql_text.hpp"
-#include "executor/host/compat/lake_transaction.hpp"
+#include "executor/source/ducklake/lake_history.hpp"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <boost/dynamic_bitset.hpp>
 
@@ -21,112 +21,6 @@ using Positions = boost::dynamic_bitset<>;
 constexpr uint64_t ROW_GROUP_ROWS = 122'880;
 //! Each range of a file is read by a scan of its own, which parses the file's footer.
 constexpr size_t MAX_RANGES = 8;
-
-std::string NameOf(const std::string &path) {
-    return path.substr(path.find_last_of('/') + 1);
-}
-
-int64_t NumberIn(const duckdb::Value &value) {
-    return value.IsNull() ? 0 : value.GetValue<int64_t>();
-}
-
-//! What the metadata says of the data files that have one name. Only files that were added from outside share one.
-struct FileFacts {
-    [[nodiscard]] bool HasSameRowsAsAt(int64_t snapshot) const { return !has_new_deletes && last_stamp <= snapshot; }
-
-    uint32_t row_count = 0;
-    //! A merged or flushed file holds rows of several snapshots, up to this one.
-    int64_t last_stamp = 0;
-    bool has_new_deletes = false;
-    //! It is one file, which began after the earlier snapshot.
-    bool is_new = false;
-    //! It has ended since then, or shares its name.
-    bool is_unsettled = false;
-};
-
-[[noreturn]] void ThrowExpired() {
-    throw std::runtime_error("the snapshot that it last read has expired");
-}
-
-class History {
-public:
-    History(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, int64_t table_id)
-        : lake(context, table.ParentCatalog().GetAttached()), now(lake.Snapshot().id), table_id(table_id) {}
-
-    void RequireSnapshot(const LakeDelta::Origin &origin) const {
-        const auto result = lake.Select(
-            fmt::format("SELECT snapshot_time FROM {} WHERE snapshot_id = {}", Table("snapshot"), origin.snapshot));
-        if (result->RowCount() != 1) {
-            ThrowExpired();
-        }
-        const auto time = result->GetValue(0, 0).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
-        if (time.IsNull() || TimePoint(Duration(time.GetValueUnsafe<int64_t>())) != origin.snapshot_time) {
-            throw std::runtime_error("a lake that it reads has been restored");
-        }
-    }
-
-    //! The newest snapshot up to this one that changed the table.
-    [[nodiscard]] int64_t LastChangeBy(int64_t snapshot) const {
-        return Number(fmt::format("SELECT max(snapshot_id) FROM {} WHERE snapshot_id <= {} AND "
-                                  "(changes_made || ',') LIKE '%:{},%'",
-                                  Table("snapshot_changes"), snapshot, table_id));
-    }
-
-    //! Deletes are told by their files' ids, since DuckLake dates them back.
-    [[nodiscard]] std::map<std::string, FileFacts> FilesSince(int64_t snapshot) const {
-        auto deleted_from = fmt::format("SELECT data_file_id FROM {} WHERE table_id = {} AND delete_file_id >= "
-                                        "(SELECT next_file_id FROM {} WHERE snapshot_id = {})",
-                                        Table("delete_file"), table_id, Table("snapshot"), snapshot);
-        if (const auto inlined = fmt::format("inlined_delete_{}", table_id); lake.HasTable("ducklake_" + inlined)) {
-            deleted_from +=
-                fmt::format(" UNION SELECT file_id FROM {} WHERE begin_snapshot > {}", Table(inlined), snapshot);
-        }
-        const auto result = lake.Select(fmt::format(
-            "SELECT path, record_count, partial_max, CASE WHEN data_file_id IN ({}) THEN 1 ELSE 0 END AS d, "
-            "begin_snapshot, end_snapshot FROM {} WHERE table_id = {} AND (end_snapshot IS NULL OR end_snapshot > {})",
-            deleted_from, Table("data_file"), table_id, snapshot));
-        std::map<std::string, FileFacts> files;
-        for (const auto &row : result->Collection().Rows()) {
-            const auto [entry, is_first] = files.try_emplace(NameOf(row.GetValue(0).ToString()));
-            auto &facts = entry->second;
-            facts.is_new = is_first && NumberIn(row.GetValue(4)) > snapshot;
-            facts.is_unsettled = !is_first || !row.GetValue(5).IsNull();
-            facts.row_count = std::max(facts.row_count, row.GetValue(1).GetValue<uint32_t>());
-            facts.last_stamp = std::max(facts.last_stamp, NumberIn(row.GetValue(2)));
-            facts.has_new_deletes = facts.has_new_deletes || NumberIn(row.GetValue(3)) != 0;
-        }
-        return files;
-    }
-
-    //! Whether one of the inlined rows among `listed` has come or gone after the snapshot.
-    [[nodiscard]] bool HasInlinedChanges(const std::vector<ListedFile> &listed, int64_t snapshot) const {
-        std::vector<std::string> counts;
-        for (const auto &file : listed) {
-            if (file.IsInlined()) {
-                counts.push_back(
-                    fmt::format("(SELECT count(*) FROM {0} WHERE begin_snapshot > {1} OR end_snapshot > {1})",
-                                lake.Metadata().Table(file.info.path), snapshot));
-            }
-        }
-        return !counts.empty() && Number(fmt::format("SELECT {} AS changed", fmt::join(counts, " + "))) > 0;
-    }
-
-    const LakeTransaction lake;
-    const int64_t now;
-
-private:
-    [[nodiscard]] std::string Table(const std::string &name) const { return lake.Metadata().Table("ducklake_" + name); }
-
-    [[nodiscard]] int64_t Number(const std::string &select) const {
-        const auto result = lake.Select(select);
-        if (result->RowCount() != 1 || result->GetValue(0, 0).IsNull()) {
-            ThrowExpired();
-        }
-        return NumberIn(result->GetValue(0, 0));
-    }
-
-    const int64_t table_id;
-};
 
 //! One end of the comparison.
 struct End {
@@ -229,7 +123,7 @@ public:
 } // namespace
 
 struct LakeDelta::Comparison {
-    Comparison(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, const History &history,
+    Comparison(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, const LakeHistory &history,
                int64_t snapshot)
         : table_name(table.name), snapshot(snapshot), facts(history.FilesSince(snapshot)),
           after(context, table, history.now, true),
@@ -249,7 +143,7 @@ struct LakeDelta::Comparison {
         }
         for (size_t place = 0; place < after.files.size(); place++) {
             if (const auto &file = after.files[place];
-                !file.IsInlined() && (before || facts.at(NameOf(file.info.path)).is_new)) {
+                !file.IsInlined() && (before || facts.at(FileNameIn(file.info.path)).is_new)) {
                 places[file.Identity()][1].push_back(place);
             }
         }
@@ -274,7 +168,7 @@ struct LakeDelta::Comparison {
         }
         const auto &file =
             new_places.empty() ? before.value().files[old_places.front()] : after.files[new_places.front()];
-        const auto &known = facts.at(NameOf(file.info.path));
+        const auto &known = facts.at(FileNameIn(file.info.path));
         if (old_places.size() == new_places.size() && known.HasSameRowsAsAt(snapshot)) {
             return;
         }
@@ -298,8 +192,8 @@ struct LakeDelta::Comparison {
 
 LakeDelta::LakeDelta(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table, Origin origin)
     : context(context) {
-    const History history(context, table, origin.table_id);
-    history.RequireSnapshot(origin);
+    const LakeHistory history(context, table, origin.table_id);
+    history.RequireSnapshot(origin.snapshot, origin.snapshot_time);
     comparison = std::make_unique<Comparison>(context, table, history, origin.snapshot);
     if (comparison->growth != origin.growth) {
         // A delete is dated by when its transaction began, which can be before a snapshot that did not have it. It is

@@ -1,9 +1,11 @@
 #include "executor/source/folder/folder_listing.hpp"
 
+#include "common/sql_text.hpp"
 #include "executor/host/compat/lake_files.hpp"
 
 #include <duckdb/common/file_system.hpp>
 #include <duckdb/common/hive_partitioning.hpp>
+#include <duckdb/common/multi_file/multi_file_list.hpp>
 #include <duckdb/common/types/uuid.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <fmt/format.h>
@@ -53,10 +55,16 @@ FolderFile DescribeFile(duckdb::ClientContext &context, const duckdb::OpenFileIn
 
 std::vector<FolderFile> ListFolder(duckdb::ClientContext &context, const std::string &glob) {
     auto &system = duckdb::FileSystem::GetFileSystem(context);
-    auto listed = system.GlobFiles(glob, duckdb::FileGlobOptions::ALLOW_EMPTY);
-    if (listed.empty() && !duckdb::FileSystem::HasGlob(glob)) {
-        listed = system.GlobFiles(system.JoinPath(glob, "**/*.parquet"), duckdb::FileGlobOptions::ALLOW_EMPTY);
+    auto list = system.GlobFileList(glob, duckdb::FileGlobOptions::ALLOW_EMPTY);
+    if (list->IsEmpty() && !duckdb::FileSystem::HasGlob(glob)) {
+        list = system.GlobFileList(system.JoinPath(glob, "**/*.parquet"), duckdb::FileGlobOptions::ALLOW_EMPTY);
     }
+    if (list->GetFileCount(MAX_GLOB_FILES + 1).count > MAX_GLOB_FILES) {
+        throw TooManyFiles("Stoker follows at most {} files of one glob, and more match {}. Use narrower globs, or a "
+                           "view with a schedule",
+                           MAX_GLOB_FILES, QuoteString(glob));
+    }
+    const auto listed = list->GetAllFiles();
     std::vector<FolderFile> files;
     files.reserve(listed.size());
     for (const auto &file : listed) {

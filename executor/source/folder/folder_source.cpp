@@ -4,6 +4,7 @@
 #include "executor/source/folder/folder_tables.hpp"
 #include "executor/source/table_delta.hpp"
 
+#include <duckdb/common/random_engine.hpp>
 #include <fmt/format.h>
 
 namespace stoker {
@@ -43,8 +44,15 @@ private:
 };
 
 std::optional<Version> FolderSource::VersionOf(duckdb::ClientContext &context, const TableRef &table) {
-    const auto &files = PinnedFiles(context, table.name);
     Version version{.identity = "folder"};
+    try {
+        PinnedFiles(context, table.name);
+    } catch (const TooManyFiles &) {
+        // Unlike any other version, so a view with a schedule goes on, and computes its whole query each time.
+        version.token = duckdb::RandomEngine().NextRandomInteger64();
+        return version;
+    }
+    const auto &files = PinnedFiles(context, table.name);
     NoteFiles(version, AsVersionFiles(files));
     version.token = version.files;
     for (const auto &file : files) {
@@ -58,7 +66,10 @@ Change FolderSource::Between(duckdb::ClientContext &, const TableRef &, const Ve
 }
 
 std::string FolderSource::ObstacleToDelta(duckdb::ClientContext &context, const TableRef &table, const Version &from,
-                                          const Version &) {
+                                          const Version &to) {
+    if (from.token != from.files || to.token != to.files) {
+        return fmt::format("{} has had more than {} files", table.Display(), MAX_GLOB_FILES);
+    }
     return AddedFiles(AsVersionFiles(PinnedFiles(context, table.name)), from)
                ? ""
                : fmt::format("files of {} have been replaced or removed, or added with old times", table.Display());

@@ -231,6 +231,11 @@ Duration RemoteFeed::AwaitVisible(const TableRef &table, Duration patience, cons
 void RemoteFeed::SyncForRefresh(const ViewDefinition &view, const std::stop_token &stop) {
     for (const auto &source : PolledSourcesOf(connections.Database(), view)) {
         Sync({{source}, false, PatronOf(view, source.database)}, stop);
+        // A glob with too many files can still be read, but then nothing would tell the view of the next file.
+        const auto follower = view.on_commit && source.IsGlob() ? FollowerOf(source) : nullptr;
+        if (const auto error = follower ? follower->ErrorOf(source) : ""; !error.empty()) {
+            throw SqlError("{}", error);
+        }
         std::ignore = AwaitVisible(source, REFRESH_PATIENCE, stop);
     }
 }

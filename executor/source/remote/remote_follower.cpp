@@ -87,6 +87,12 @@ std::optional<RemoteTable> RemoteFollower::Find(const TableRef &table) const {
                                                                        : std::optional(found->second.known);
 }
 
+std::string RemoteFollower::ErrorOf(const TableRef &table) const {
+    const Lock lock(mutex);
+    const auto found = tables.find(NameOf(table).id);
+    return found == tables.end() ? "" : found->second.known.error;
+}
+
 LakeState RemoteFollower::NextState() const {
     auto next = *state;
     next.snapshot_time = RealNow();

@@ -55,6 +55,8 @@ public:
 
     [[nodiscard]] std::shared_ptr<const LakeState> State() const;
     [[nodiscard]] std::optional<RemoteTable> Find(const TableRef &table) const;
+    //! Why the table's last poll failed, or empty.
+    [[nodiscard]] std::string ErrorOf(const TableRef &table) const;
 
     //! Each returns once a reading that began after the call has ended. It records a failure, and throws only on a
     //! stop.

@@ -13,7 +13,7 @@ void ReadFormat1(const Json &json, const TableRef &storage, RunState &state) {
     const auto own_prefix = QuoteName(storage.database_id) + ".";
     for (const auto &[key, read] : json.at("lake_reads").items()) {
         state.reads[key.starts_with(own_prefix) ? key.substr(own_prefix.size()) : key] = {
-            .table_id = read.at("table_id"), .snapshot = read.at("snapshot")};
+            .table_id = FromJson<int64_t>(read.at("table_id")), .snapshot = FromJson<int64_t>(read.at("snapshot"))};
     }
 }
 
@@ -37,7 +37,7 @@ std::string EncodeRunState(const RunState &state) {
 
 RunState DecodeRunState(const std::string &text, const TableRef &storage) {
     auto json = Json::parse(text);
-    const int format = json.at("format");
+    const auto format = FromJson<int>(json.at("format"));
     if (format > RunState::FORMAT) {
         throw SqlError("the view's run state has format {}, and this Stoker reads up to {}. Upgrade Stoker", format,
                        RunState::FORMAT);

@@ -53,7 +53,7 @@ std::optional<DefinitionInLake> DecodeLakeDefinition(const std::string &text, co
     DefinitionInLake stored;
     try {
         const auto json = Json::parse(text);
-        if (const int format = json.at("format"); format > FORMAT) {
+        if (const auto format = FromJson<int>(json.at("format")); format > FORMAT) {
             throw SqlError("lake {} holds a view of format {}, and this Stoker reads up to {}. Upgrade Stoker",
                            QuoteNameIfNeeded(lake.database), format, FORMAT);
         }

@@ -74,3 +74,20 @@ def test_stopping_a_task_cancels_its_run(connect):
     asker.join()
     assert len(errors) == 1
     assert "task endless failed: cancelled" in errors[0]
+
+
+@pytest.mark.parametrize("upkeep", ["CHECKPOINT lake", "CALL lake.merge_adjacent_files()"])
+def test_upkeep_does_not_fail_a_delete(connect, make_lake, catalog_kind, upkeep):
+    loads = "; ".join(f"INSERT INTO lake.t FROM range({first}, {first + 100})" for first in (0, 100, 200))
+    attach = make_lake(catalog_kind).attach_sql(inlining=True)
+    lake = connect(":memory:", attach, "CREATE TABLE lake.t (n INTEGER)", loads)
+    lake.execute(f"CREATE TASK upkeep EVERY 1 YEAR AS {upkeep}")
+    deleter = lake.cursor()
+    deleter.execute("BEGIN; DELETE FROM lake.t WHERE n < 50")
+    asker = threading.Thread(target=lambda: lake.cursor().execute("EXECUTE TASK upkeep"))
+    asker.start()
+    wait_until(lambda: value(lake, "SELECT runs > 0 OR waiting_for LIKE '%lake' FROM system.tasks"))
+    deleter.execute("COMMIT")
+    asker.join()
+    assert rows(lake, "SELECT runs, exception FROM system.tasks") == [(1, None)]
+    assert rows(lake, "SELECT count(*), count(DISTINCT filename) < 3 FROM lake.t") == [(250, True)]

@@ -12,6 +12,15 @@ namespace {
 using namespace std::chrono_literals;
 using Catch::Matchers::ContainsSubstring;
 
+std::string ToJsonText(const auto &value) {
+    return DumpJson(ToJson(value));
+}
+
+template <class Value>
+Value FromJsonText(std::string_view text) {
+    return FromJson<Value>(Json::parse(text));
+}
+
 enum class Colour { RED, DARK_BLUE };
 BOOST_DESCRIBE_ENUM(Colour, RED, DARK_BLUE)
 
@@ -61,6 +70,7 @@ TEST_CASE("JSON holds every kind of field, and reads back the same") {
 TEST_CASE("A missing JSON field keeps its default, unless it is required") {
     CHECK(FromJsonText<Part>(R"({"count":null})") == Part{});
     CHECK_THROWS_WITH(FromJsonText<Whole>("{}"), ContainsSubstring("\"name\" is missing"));
+    CHECK_THROWS_WITH(FromJsonText<Part>(R"({"count":1e30})"), ContainsSubstring("expected an integer"));
     CHECK_THROWS_WITH(FromJsonText<Part>("[]"), "expected an object, and found array");
     CHECK_THROWS_WITH(FromJsonText<Whole>(R"({"name":"w","parts":1})"), "expected an array, and found 1");
 }

@@ -40,9 +40,9 @@ TEST_CASE("A thread that has chosen a sink logs to no other") {
     const KeptLog first;
     const KeptLog second;
     std::thread([&] {
-        LogInfo("both");
+        LogFailure("both");
         second.sink.AdoptThisThread();
-        LogInfo("second");
+        LogFailure("second");
     }).join();
     CHECK(first.messages == std::vector<std::string>{"both"});
     CHECK(second.messages == std::vector<std::string>{"both", "second"});

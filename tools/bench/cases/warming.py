@@ -1,7 +1,6 @@
 """Warming large and small files, beside a plain parallel download."""
 
 import shutil
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
@@ -13,7 +12,6 @@ from tools.servers.minio import Minio
 from tools.servers.object_store import ObjectStore
 
 DELAY_MS = 30
-KEEP_CONNECTIONS = "SET httpfs_connection_caching = true"
 
 
 def measure(bench: Bench, lake: Lake, store: ObjectStore, table: str) -> None:
@@ -22,9 +20,9 @@ def measure(bench: Bench, lake: Lake, store: ObjectStore, table: str) -> None:
     target = bench.directory / "target"
     peaks_mib = []
 
-    def warm(*settings: str) -> float:
+    def warm() -> float:
         shutil.rmtree(target, ignore_errors=True)
-        with Node(":memory:", f"SET stoker_cache_directory = '{target}'", lake.attach_sql(), *settings) as node:
+        with Node(":memory:", f"SET stoker_cache_directory = '{target}'", lake.attach_sql()) as node:
             statements = f"WARM UP COMPUTE GROUP default WITH TABLE lake.{table}; WAIT WARM UP JOB"
             elapsed = seconds(partial(node.rows, statements))
             if node.value("SELECT sum(warmed_bytes) FROM system.compute_groups") != sum(sizes.values()):
@@ -37,14 +35,8 @@ def measure(bench: Bench, lake: Lake, store: ObjectStore, table: str) -> None:
         return megabytes / seconds(partial(plain_download.download, store, sizes, target))
 
     name = f"{megabytes:,.0f} MB in {len(sizes):,} files"
-    sides: dict[str, Callable[[], float]] = {
-        "Stoker": warm,
-        "with connection caching": partial(warm, KEEP_CONNECTIONS),
-        "download": download,
-    }
-    rates = bench.interleave(sides, rounds=bench.size(3, 1))
-    for side in list(sides)[:2]:
-        bench.ratio(name, rates, side, "download", "MB/s", at_least=0.8)
+    rates = bench.interleave({"Stoker": warm, "download": download}, rounds=bench.size(5, 1))
+    bench.ratio(name, rates, "Stoker", "download", "MB/s", at_least=0.9)
     bench.figure(f"{name}, peak memory of the whole process", max(peaks_mib), "MiB", at_most=256)
 
 
