@@ -223,10 +223,10 @@ void Precedence::Admit(Pass::State &pass, const std::function<void()> &on_wait) 
 bool Precedence::MayEnter(const Pass::State &pass, Time now) const {
     const auto keeps_out = [&](const auto &claim) { return claim->KeepsOut(pass, now); };
     const auto is_rival = [&](const auto &other) {
-        return other->has_entered && other->takes_turns && other != pass.outer &&
-               Overlap(other->use.writes, pass.use.writes);
+        const bool is_alike = (pass.takes_turns && other->takes_turns) || (pass.use.is_upkeep && other->use.is_upkeep);
+        return other->has_entered && is_alike && other != pass.outer && Overlap(other->use.writes, pass.use.writes);
     };
-    return std::ranges::none_of(claims, keeps_out) && !(pass.takes_turns && std::ranges::any_of(passes, is_rival));
+    return std::ranges::none_of(claims, keeps_out) && std::ranges::none_of(passes, is_rival);
 }
 
 void Precedence::RunGivingWay(const DatabaseUse &use, const std::stop_token &stop,

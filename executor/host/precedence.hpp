@@ -30,6 +30,8 @@ struct DatabaseUse {
     //! For a short write, such as a swap of rows that were computed before. It is never displaced: a claim waits for
     //! it. Two of these never write one database together.
     bool is_commit_only = false;
+    //! For compacting or flushing lakes. Two of these never write one database together, since they would conflict.
+    bool is_upkeep = false;
 };
 
 //! Stands among the databases for the compaction and flushing of a lake. A claim on it keeps out no other work.

@@ -48,6 +48,7 @@ std::vector<std::string> DatabasesOf(const TaskServices &services, const TaskDef
 DatabaseUse UseOf(const TaskDefinition &task, const std::vector<std::string> &databases) {
     DatabaseUse use{.writes = databases};
     if (const StatementText text(task.statement); text.MaintainsLake() || text.Mentions("checkpoint")) {
+        use.is_upkeep = true;
         std::ranges::transform(databases, std::back_inserter(use.writes), UpkeepOf);
     }
     return use;

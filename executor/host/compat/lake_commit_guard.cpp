@@ -5,6 +5,7 @@
 #include "common/mutex.hpp"
 #include "common/sql_error.hpp"
 #include "executor/host/compat/lake_attachment.hpp"
+#include "executor/host/compat/lake_bounds.hpp"
 #include "executor/host/compat/lake_commit.hpp"
 #include "executor/host/compat/lake_conflicts.hpp"
 #include "executor/host/compat/lake_delete_files.hpp"
@@ -85,6 +86,7 @@ public:
         const auto &text = context.GetCurrentQuery();
         const LakeStatement statement(text, metadata);
         ends_batch = statement.ends_batch;
+        recounts_table = statement.recounts_table;
         is_control = text == "ROLLBACK" || text == "BEGIN TRANSACTION";
         if (statement.expires_snapshots) {
             catalogs->has_seen_expiry = true;
@@ -101,13 +103,23 @@ public:
     }
 
     void QueryEnd(duckdb::ClientContext &context, duckdb::optional_ptr<duckdb::ErrorData> error) override {
-        // SQLite lets nobody commit during a transaction that goes on to write.
-        if (!std::exchange(ends_batch, false) || error || !commit_id || metadata.kind == MetadataKind::SQLITE) {
+        const auto recounted = std::exchange(recounts_table, std::nullopt);
+        const bool is_batch_written = std::exchange(ends_batch, false) && commit_id;
+        if (error || (!recounted && !is_batch_written)) {
             return;
         }
         is_checking = true;
         try {
-            Check({session, context, metadata, data_path, read, *commit_id});
+            const LakeCommitInProgress commit{session, context, metadata, data_path, read, commit_id.value_or(0)};
+            if (recounted) {
+                bounds.Remember(commit, *recounted);
+            } else {
+                bounds.RestoreLost(commit);
+            }
+            // SQLite lets nobody commit during a transaction that goes on to write.
+            if (is_batch_written && metadata.kind != MetadataKind::SQLITE) {
+                Check(commit);
+            }
         } catch (const std::exception &failure) {
             refusal = ErrorText(failure);
         }
@@ -204,6 +216,7 @@ private:
 
     //! Of the statement that is running.
     bool ends_batch = false;
+    std::optional<int64_t> recounts_table;
     bool is_control = false;
     bool is_checking = false;
 
@@ -216,6 +229,7 @@ private:
     std::optional<std::string> refusal;
     bool is_refusal_final = false;
     std::vector<ReplacedFile> replaced_files;
+    ColumnBounds bounds;
 };
 
 void GuardModifiedLakes(duckdb::ClientContext &session, const duckdb::StatementProperties &properties) {

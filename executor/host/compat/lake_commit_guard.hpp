@@ -10,6 +10,9 @@
 // - It fails a commit that has a conflict which DuckLake overlooks (lake_conflicts.hpp).
 // - It corrects the dates in delete files (lake_delete_files.hpp).
 // - An expired snapshot's id is free again, so a commit can land behind the newest. The guard makes it lose instead.
+//
+// It also keeps a rewrite from losing a column's bounds (lake_bounds.hpp), since a task's CHECKPOINT would bring that
+// on.
 namespace stoker {
 
 //! Guards the session's open transaction on that lake, from now on. Calling it again does nothing.

@@ -53,6 +53,12 @@ LakeStatement::LakeStatement(std::string_view text, const LakeMetadata &metadata
         expires_snapshots = table == "ducklake_snapshot";
     } else if (Skip(text, "UPDATE ") || Skip(text, "DROP TABLE IF EXISTS ")) {
         is_maintenance_write = !TakeTable(text).empty();
+    } else if (Skip(text, "SELECT data.data_file_id, data.record_count, data.file_size_bytes,") &&
+               Skip(text, "stats.column_id,")) {
+        text.remove_prefix(std::min(text.rfind("WHERE"), text.size()));
+        if (Skip(text, "WHERE data.table_id = ")) {
+            std::from_chars(text.data(), text.data() + text.size(), recounts_table.emplace());
+        }
     }
 }
 

@@ -24,6 +24,8 @@ struct LakeStatement {
     //! It deletes all of a table's inlined deletes, meaning those that its transaction can see.
     bool clears_inlined_deletes = false;
     bool expires_snapshots = false;
+    //! The table whose statistics a rewrite is about to compute anew, if this statement reads those of its files.
+    std::optional<int64_t> recounts_table;
 };
 
 } // namespace stoker

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
+import pytest
 
 from tools.servers.clients import rows, value
 
@@ -108,3 +109,15 @@ def test_a_maintenance_call_has_the_sessions_settings(make_lake, connect):
     assert not rows(connection, "CALL ducklake_merge_adjacent_files('lake')")
     connection.execute("RESET SESSION ducklake_target_file_size")
     assert rows(connection, "CALL ducklake_merge_adjacent_files('lake')") == [("main", "t", 2, 1)]
+
+
+@pytest.mark.parametrize("rewrite", ["CHECKPOINT lake", "CALL ducklake_rewrite_data_files('lake')"])
+def test_a_rewrite_keeps_the_bounds_of_a_column_that_is_null_in_one_file(make_lake, connect, catalog_kind, rewrite):
+    """Stock DuckLake misses the rows. Once it does not, the remedy can go."""
+    work = f"""CREATE TABLE lake.t AS SELECT range AS i, NULL::INTEGER AS k, NULL::TEXT AS s FROM range(20);
+        INSERT INTO lake.t SELECT range, range % 6, 'it''s {{' || range % 6 FROM range(20, 1000);
+        DELETE FROM lake.t WHERE i >= 50; {rewrite}; INSERT INTO lake.t VALUES (0, 3, 'it''s {{3')"""
+    counts = "SELECT (SELECT count(*) FROM lake.t WHERE k = 5), (SELECT count(*) FROM lake.t WHERE s > 'it''s {4')"
+    for stoker, found in [(False, 0), (True, 5)]:
+        attach = make_lake(catalog_kind, remote=False).attach_sql(inlining=True)
+        assert rows(connect(":memory:", attach, work, stoker=stoker), counts) == [(found, found)]

@@ -1,6 +1,7 @@
 """Tasks in several processes, beside views, and through a kill."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
@@ -91,3 +92,14 @@ def test_upkeep_does_not_fail_a_delete(connect, make_lake, catalog_kind, upkeep)
     asker.join()
     assert rows(lake, "SELECT runs, exception FROM system.tasks") == [(1, None)]
     assert rows(lake, "SELECT count(*), count(DISTINCT filename) < 3 FROM lake.t") == [(250, True)]
+
+
+def test_two_tasks_keep_one_lake_up_in_turn(connect, make_lake):
+    lake = connect(":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t AS FROM range(100) r(n)")
+    lake.execute("CREATE EXECUTION POOL wide WITH MAX_CONCURRENCY = 2")
+    for name in ("one", "other"):
+        lake.execute(f"CREATE TASK {name} EVERY 1 YEAR WITH EXECUTION POOL wide AS CHECKPOINT lake")
+    lake.execute("DELETE FROM lake.t WHERE n = 1; INSERT INTO lake.t VALUES (-1)")
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda name: lake.cursor().execute(f"EXECUTE TASK {name}"), ("one", "other")))
+    assert rows(lake, "SELECT count(*), sum(n) FROM lake.t") == [(100, 4948)]

@@ -41,6 +41,8 @@ class Model:
         self.stoker = StokerSide(directory / "stoker", kind, postgres, store)
         self.plain = Side(directory / "plain", kind, postgres)
         self.plain.setup["expected"] = "ATTACH ':memory:' AS expected"
+        # Without Stoker, a rewrite can leave a lake with bounds for a column that its rows lie outside of.
+        self.plain.setup["statistics"] = "SET disabled_optimizers = 'statistics_propagation'"
         self.sides = [self.stoker, self.plain]
         # A worker can reach nothing but the lake.
         self.tables = LAKE_TABLES if self.is_cluster else LAKE_TABLES + NATIVE_TABLES
