@@ -391,3 +391,16 @@ def test_a_job_on_local_files_copies_nothing(make_lake, open_lake, tmp_path):
     assert (rows(db, COLD_TABLES), windowed_stats(db)["seg_num"]["finish_5m"]) == ([], 1)
     db.execute("CANCEL WARM UP JOB WHERE id = 1; SHOW WARM UP JOB")
     assert not (tmp_path / "home.duckdb.stoker").exists()
+
+
+def test_small_files_share_connections(make_lake, connect, s3):
+    lake = make_lake()
+    files = "CREATE TABLE lake.t (part INTEGER); ALTER TABLE lake.t SET PARTITIONED BY (part)"
+    loads = [f"INSERT INTO lake.t FROM range({first}, {first + 50})" for first in range(0, 200, 50)]
+    connect(":memory:", lake.attach_sql(direct=True), files, *loads, stoker=False).close()
+    db = connect(":memory:", lake.attach_sql(), "WARM UP COMPUTE GROUP default WITH TABLE lake.t; WAIT WARM UP JOB")
+    downloads = s3.requests("GET")
+    assert len(downloads) == 200
+    assert len({request.client_port for request in downloads}) <= 64
+    assert value(db, "SELECT sum(part) FROM lake.t") == sum(range(200))
+    assert s3.requests("GET") == downloads

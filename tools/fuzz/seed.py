@@ -1,4 +1,4 @@
-"""Writes the fuzzers' first inputs, taken from the golden files and from a store, and a dictionary of the grammar's keywords."""
+"""Writes the fuzzers' first inputs, from the golden files and a store, and a dictionary of the grammar's words."""
 
 import hashlib
 import re
@@ -18,7 +18,8 @@ ONE_OF_EACH = """
     CREATE MATERIALIZED VIEW v REFRESH ON COMMIT INCREMENTAL AS SELECT k % 3 AS m, max(k) AS top FROM lake.t GROUP BY m;
     CREATE MATERIALIZED VIEW w REFRESH EVERY 1 DAY OFFSET 1 HOUR DEPENDS ON v APPEND WITH EXECUTION POOL p AS FROM v;
     CREATE TASK upkeep EVERY 1 HOUR AS CHECKPOINT lake; CREATE LOOKUP INDEX ON lake.t (k);
-    WARM UP COMPUTE GROUP default ON TABLES (INCLUDE 'main.*', EXCLUDE 'main.x') PROPERTIES ('sync_mode' = 'event_driven');
+    WARM UP COMPUTE GROUP default ON TABLES (INCLUDE 'main.*', EXCLUDE 'main.x')
+        PROPERTIES ('sync_mode' = 'event_driven');
     WARM UP COMPUTE GROUP g WITH TABLE lake.t; INSERT INTO lake.t VALUES (1); SYSTEM WAIT VIEWS"""
 STORED_JSON = """SELECT kind || chr(10) || body FROM stoker.definitions WHERE body IS NOT NULL
     UNION ALL SELECT 'state' || chr(10) || state FROM stoker.view_runs"""

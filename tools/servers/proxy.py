@@ -33,6 +33,8 @@ class Request:
     downloaded_bytes: int = 0
     # How many were being held for the delay when it came, with itself.
     at_once: int = 0
+    # It tells the client's connections apart.
+    client_port: int = 0
 
 
 @dataclass
@@ -175,6 +177,7 @@ class Proxy:
         question = read_head(from_client)
         path, _, query = question.words[1].partition("?")
         request = Request(question.words[0], unquote(path), query, question.headers.get("range", ""), question.length)
+        request.client_port = client.getpeername()[1]
         fault = self._admit(request)
         if fault and fault.kind == "down":
             client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))

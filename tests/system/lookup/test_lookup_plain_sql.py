@@ -273,3 +273,10 @@ def test_a_refresh_finds_its_own_rows_by_an_index_that_is_behind(open_lake):
         database.execute("REFRESH MATERIALIZED VIEW lake.v")
         assert value(database, "SELECT read_rows FROM system.view_refreshes") == 100
         assert sorted(rows(database, "FROM lake.v")) == sorted(rows(database, query))
+
+
+def test_a_scan_for_an_index_that_is_behind_is_counted(squares):
+    squares.execute("ALTER EXECUTION POOL lookup SET MAX_CONCURRENCY = 0; INSERT INTO lake.dim VALUES (-7, 49)")
+    for scans in (1, 2):
+        assert value(squares, "SELECT square FROM lake.dim WHERE k = -7") == 49
+        assert status(squares, "fallback_scans") == scans
