@@ -11,6 +11,7 @@
 #include "executor/host/user_activity.hpp"
 #include "executor/host/user_claims.hpp"
 
+#include "executor/host/compat/stale_schemas.hpp"
 #include <duckdb/main/connection_manager.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/extension_callback.hpp>
@@ -22,6 +23,7 @@ namespace {
 struct SessionWatcher final : duckdb::ExtensionCallback {
     void OnConnectionOpened(duckdb::ClientContext &context) override {
         OpenTransactions::Watch(context);
+        WatchForStaleSchemas(context);
         if (!InBackgroundWork()) {
             WatchForClaims(context);
             WatchForCatalogClaims(context);

@@ -69,7 +69,7 @@ class KillTest:
 
     def run_round(self) -> None:
         plain = self._check_without_stoker()
-        node = Node(self.database, self.lake.attach_sql(inlining=True))
+        node = Node(self.database, workload.CHECKPOINT_OFTEN, self.lake.attach_sql(inlining=True))
         try:
             self._check_recovery(node, plain)
             self._work_until_killed(node)

@@ -14,8 +14,6 @@ MIB = 1 << 20
 PAUSE_SECONDS = 0.4
 STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
 CACHE = "cache"
-# Until a checkpoint, DuckDB keeps deleted rows in memory and the file's size says nothing.
-CHECKPOINT_OFTEN = "SET checkpoint_threshold = '256 KiB'"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
 ALLOWED_GROWTH = {"memory_mib": 16, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40} | {
     "view_files": 20,
@@ -78,7 +76,7 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
     cache = f"SET stoker_cache_directory = '{database.with_name(CACHE)}'"
-    setup = [CHECKPOINT_OFTEN, workload.CREATE_TABLES]
+    setup = [workload.CHECKPOINT_OFTEN, workload.CREATE_TABLES]
     with (
         Node(database, cache, lake.attach_sql(inlining=True), *setup, LASTING, UPKEEP) as node,
         Node(plain_database, plain_lake.attach_sql(inlining=True), *setup, stoker=False) as plain,

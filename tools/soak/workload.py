@@ -15,6 +15,8 @@ KEPT_BATCHES = 10
 APPENDED_ROWS = 100
 KEYS = 50
 DATABASE = "soak"
+# Until a checkpoint, DuckDB keeps deleted rows in memory, the file's size says nothing, and each start replays the log.
+CHECKPOINT_OFTEN = "SET checkpoint_threshold = '256 KiB'"
 
 TOTALS = "SELECT batch, count(*) AS n, sum(id)::BIGINT AS total FROM lake.events GROUP BY batch"
 APPENDED = f"SELECT now() AS taken, id FROM range({APPENDED_ROWS}) t(id)"

@@ -4,6 +4,7 @@
 #include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/compat/lake_commit_guard.hpp"
 #include "executor/host/compat/lake_maintenance_call.hpp"
+#include "executor/host/compat/serial_statement.hpp"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
@@ -153,6 +154,9 @@ duckdb::unique_ptr<duckdb::LogicalOperator> BindWrapped(ClientContext &context, 
             return nullptr;
         }
         GuardCommit(context, *lake);
+        if (input.table_function.name == FLUSH) {
+            RunStatementSerially(context);
+        }
         if (may_change_plan && !UsersSchemasToFlush(context, input).empty()) {
             input.table_function.bind_replace = FlushUsersSchemas;
             return nullptr;

@@ -14,6 +14,7 @@ namespace stoker {
 //! - In autocommit a call runs on a connection of its own, where it can be repeated (lake_maintenance_call.hpp).
 //! - In a user's transaction it cannot be, so a flush there leaves out the tables that each refresh updates.
 //!   So does any flush of a catalog that has no transactions.
+//! - A flush runs on one thread at a time (serial_statement.hpp).
 //! - These calls, set_option and add_data_files do not say that they write, so they ask for the commit guard here.
 void WrapLakeMaintenance(duckdb::DatabaseInstance &database);
 

@@ -5,6 +5,7 @@
 #include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/table_function_call.hpp"
 
+#include "executor/host/compat/stale_schemas.hpp"
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -75,9 +76,14 @@ duckdb::unique_ptr<duckdb::MaterializedQueryResult> LakeTransaction::Select(std:
     if (metadata.kind == MetadataKind::POSTGRES) {
         // As a statement it would cost more here than in the server, and wait for one of DuckDB's threads.
         auto &context = *connection->context;
-        context.RunFunctionInTransaction([&] {
-            result = RunTableFunction(context, metadata.QueryFunction(), {metadata.database, std::string(select)});
-        });
+        try {
+            context.RunFunctionInTransaction([&] {
+                result = RunTableFunction(context, metadata.QueryFunction(), {metadata.database, std::string(select)});
+            });
+        } catch (const std::exception &error) {
+            ForgetSchemaIfStale(context, error.what());
+            throw;
+        }
         return result;
     }
     result = connection->Query(metadata.Query(select));

@@ -1,5 +1,6 @@
 """DuckLake's maintenance gives the right rows, and succeeds, whoever commits meanwhile."""
 
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -121,3 +122,36 @@ def test_a_rewrite_keeps_the_bounds_of_a_column_that_is_null_in_one_file(make_la
     for stoker, found in [(False, 0), (True, 5)]:
         attach = make_lake(catalog_kind, remote=False).attach_sql(inlining=True)
         assert rows(connect(":memory:", attach, work, stoker=stoker), counts) == [(found, found)]
+
+
+@pytest.mark.parametrize("flush", ["CHECKPOINT lake", "BEGIN; CALL ducklake_flush_inlined_data('lake'); COMMIT"])
+def test_tables_are_flushed_one_at_a_time(make_lake, connect, s3, flush):
+    """Two that end together corrupt DuckLake's heap. Stock DuckDB shows that they would overlap here."""
+    tables = "; ".join(f"CREATE TABLE lake.t{n} (i INTEGER); INSERT INTO lake.t{n} VALUES ({n})" for n in range(8))
+    s3.set_delay(30)
+    for stoker in (False, True):
+        connection = connect(
+            ":memory:", make_lake().attach_sql(inlining=True), "SET threads = 2", tables, stoker=stoker
+        )
+        s3.reset()
+        connection.execute(flush)
+        assert (len(s3.requests("PUT")), max(put.at_once for put in s3.requests("PUT"))) == (8, 1 if stoker else 2)
+        assert value(connection, "FROM lake.t7") == 7
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+@pytest.mark.parametrize("query", ["SELECT max(i) FROM lake.t", "SYSTEM WAIT VIEW lake.v; FROM lake.v"])
+def test_a_process_recovers_from_anothers_flush_after_an_alter(make_lake, connect, kind, query):
+    attach = make_lake(kind, remote=False).attach_sql(inlining=True)
+    rows_in_two_shapes = """CREATE TABLE lake.t AS FROM range(1000) r(i); INSERT INTO lake.t VALUES (-1);
+        ALTER TABLE lake.t ADD COLUMN j INTEGER; INSERT INTO lake.t VALUES (-2, 0)"""
+    view = "CREATE MATERIALIZED VIEW lake.v REFRESH INCREMENTAL ON COMMIT AS SELECT max(i) AS top FROM lake.t"
+    reader = connect(":memory:", attach, rows_in_two_shapes, view, "SYSTEM STOP VIEW lake.v")
+    assert value(reader, "SELECT min(i + 0) FROM lake.t") == -2
+    flush = "CALL ducklake_flush_inlined_data('lake'); INSERT INTO lake.t VALUES (5000, 0)"
+    connect(":memory:", attach, flush, stoker=False)
+    if "VIEW" in query:
+        reader.execute("SYSTEM START VIEW lake.v")
+    with contextlib.suppress(duckdb.Error):
+        rows(reader, query)
+    assert value(reader, query) == 5000

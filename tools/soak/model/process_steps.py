@@ -3,6 +3,8 @@
 import copy
 import time
 
+import duckdb
+
 from tools.soak.model.model import Model
 from tools.soak.model.queries import LAKE_TABLES
 from tools.soak.model.statements import MAINTENANCE
@@ -96,6 +98,13 @@ def write_beside(model: Model) -> None:
         model.plain.rows(sql)
         model.stoker.run_beside(sql)
         model.observe()
+    # After another process's flush, DuckLake can fail one statement. Without Stoker it fails them all.
+    for table in LAKE_TABLES:
+        try:
+            model.stoker.rows(f"FROM {table}")
+        except duckdb.Error as error:
+            if "ducklake_inlined_data_" not in str(error):
+                raise
 
 
 def spoil_a_view(model: Model) -> None:

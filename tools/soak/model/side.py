@@ -13,7 +13,7 @@ from tools.servers.lake import Lake
 from tools.servers.postgres import Postgres
 
 # What a process without Stoker must set, to flush safely while others commit.
-OUTSIDER_SETTING = "SET ducklake_max_retry_count = 0"
+OUTSIDER_SETTING = "SET ducklake_max_retry_count = 0; SET threads = 1"
 OUTSIDER_TRIES = 20
 DIAGNOSTICS = [
     "SELECT view, status, waiting_for, exception FROM system.view_refreshes",
