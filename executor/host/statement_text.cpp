@@ -30,7 +30,14 @@ bool StatementText::OnlyReads() const {
            !MaintainsLake();
 }
 
-bool StatementText::OnlyAddsRows() const {
+bool StatementText::MayEdit() const {
+    constexpr std::array<std::string_view, 7> EDITING = {"update", "delete", "merge",  "truncate",
+                                                         "alter",  "drop",   "replace"};
+    return FirstWord() == "execute" ||
+           (!OnlyReads() && std::ranges::any_of(EDITING, [&](auto word) { return Mentions(word); }));
+}
+
+bool StatementText::AddsRows() const {
     return FirstWord() == "insert" || FirstWord() == "copy";
 }
 

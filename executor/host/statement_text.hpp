@@ -12,8 +12,9 @@ public:
     explicit StatementText(std::string_view text);
 
     [[nodiscard]] bool OnlyReads() const;
-    //! No compaction or flush conflicts with such a statement.
-    [[nodiscard]] bool OnlyAddsRows() const;
+    //! Whether it may remove rows or change a table, with which a compaction or a flush conflicts.
+    [[nodiscard]] bool MayEdit() const;
+    [[nodiscard]] bool AddsRows() const;
     [[nodiscard]] bool MaintainsLake() const;
     //! As a whole word, in any letter case.
     [[nodiscard]] bool Mentions(std::string_view name) const;

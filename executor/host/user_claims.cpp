@@ -121,7 +121,8 @@ public:
         auto &transaction = context.ActiveTransaction();
         const bool has_only_read = !transaction.ModifiedDatabase() && text.OnlyReads();
         session->is_writing = !text.OnlyReads();
-        session->is_editing = !text.OnlyReads() && !(text.OnlyAddsRows() && context.transaction.IsAutoCommit());
+        // A transaction that begins with an insert may go on to delete, and its snapshot is fixed by then.
+        session->is_editing = text.MayEdit() || (text.AddsRows() && !context.transaction.IsAutoCommit());
         session->NoteIntent(has_only_read,
                             transaction.IsReadOnly() || (has_only_read && context.transaction.IsAutoCommit()));
         if (!has_only_read && text.MaintainsLake()) {

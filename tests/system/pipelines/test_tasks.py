@@ -103,3 +103,16 @@ def test_two_tasks_keep_one_lake_up_in_turn(connect, make_lake):
     with ThreadPoolExecutor() as threads:
         list(threads.map(lambda name: lake.cursor().execute(f"EXECUTE TASK {name}"), ("one", "other")))
     assert rows(lake, "SELECT count(*), sum(n) FROM lake.t") == [(100, 4948)]
+
+
+def test_readers_and_lone_inserts_leave_upkeep_running(connect, make_lake, s3):
+    loads = "; ".join(f"INSERT INTO lake.t FROM range({first}, {first + 100})" for first in (0, 100))
+    lake = connect(":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t (n INTEGER)", loads)
+    lake.execute("CREATE TASK upkeep EVERY 1 YEAR AS CALL lake.merge_adjacent_files()")
+    s3.reset()
+    with ThreadPoolExecutor() as threads, s3.stall(method="PUT"):
+        threads.submit(lake.cursor().execute, "EXECUTE TASK upkeep")
+        wait_until(lambda: s3.requests("PUT"), "the merged file")
+        for sql in ("BEGIN; FROM lake.t; COMMIT", "CREATE TABLE copy AS FROM lake.t", "INSERT INTO lake.t VALUES (1)"):
+            rows(lake, sql)
+    assert (value(lake, "SELECT runs FROM system.tasks"), len(s3.requests("PUT"))) == (1, 1)
