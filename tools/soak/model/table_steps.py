@@ -33,6 +33,9 @@ def maintain(model: Model) -> None:
     """Each call comes right after a write, so that it races with the refreshes."""
     for sql in model.random.sample(MAINTENANCE, len(MAINTENANCE)):
         model.on_both(model.statements.write(model.random.choice(LAKE_TABLES)))
+        # It takes the uncommitted files of any other process, as the manual says.
+        if model.is_cluster and "orphaned" in sql:
+            model.check()
         model.on_both(sql)
         if model.random.random() < 0.4:
             model.check()
