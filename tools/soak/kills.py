@@ -65,7 +65,9 @@ class KillTest:
         # Counted at each recovery, to show that the kills have met these paths.
         self.incremental_refreshes = 0
         self.reused_indexes = 0
-        connect(self.database, lake.attach_sql(inlining=True), workload.CREATE_TABLES, stoker=False).close()
+        connect(
+            self.database, lake.attach_sql(inlining=True), workload.CREATE_TABLES, workload.SHORT_HISTORY, stoker=False
+        ).close()
 
     def run_round(self) -> None:
         plain = self._check_without_stoker()

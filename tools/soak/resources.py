@@ -26,7 +26,9 @@ LASTING = "; ".join(
     f"CREATE MATERIALIZED VIEW lake.lasting_{kind} {workload.VIEWS[kind]}" for kind in workload.FOLLOWERS
 )
 # As the manual advises. The workload's own task comes and goes too.
-UPKEEP = "CREATE TASK lasting EVERY 1 MINUTE AS CHECKPOINT lake"
+UPKEEP = "CREATE TASK lasting EVERY 20 SECOND AS CHECKPOINT lake"
+# DuckDB and DuckLake keep each file, schema and statistic that they have read, until memory nears this.
+MEMORY_LIMIT = "SET memory_limit = '128 MiB'"
 METADATA = "__ducklake_metadata_lake"
 LIVE_FILES = f"""FROM {METADATA}.ducklake_data_file f JOIN {METADATA}.ducklake_table t USING (table_id)
     WHERE f.end_snapshot IS NULL AND t.end_snapshot IS NULL AND t.table_name ~ """
@@ -76,7 +78,7 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
     cache = f"SET stoker_cache_directory = '{database.with_name(CACHE)}'"
-    setup = [workload.CHECKPOINT_OFTEN, workload.CREATE_TABLES]
+    setup = [MEMORY_LIMIT, workload.CHECKPOINT_OFTEN, workload.CREATE_TABLES, workload.SHORT_HISTORY]
     with (
         Node(database, cache, lake.attach_sql(inlining=True), *setup, LASTING, UPKEEP) as node,
         Node(plain_database, plain_lake.attach_sql(inlining=True), *setup, stoker=False) as plain,

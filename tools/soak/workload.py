@@ -30,7 +30,10 @@ VIEWS = {
     "once": f"REFRESH EVERY 100 YEAR APPEND AS {APPENDED}",
     "ticks": f"REFRESH EVERY 2 SECOND APPEND AS {APPENDED}",
 }
-TASKS = {"upkeep": "EVERY 3 SECOND AS CHECKPOINT lake", "merging": "AFTER 1 SECOND AS CALL lake.merge_adjacent_files()"}
+TASKS = {
+    "upkeep": "EVERY 10 SECOND AS CHECKPOINT lake",
+    "merging": "AFTER 5 SECOND AS CALL lake.merge_adjacent_files()",
+}
 PROBES = f"range({2 * KEYS}) p(k)"
 LOOKUP_JOIN = f"SELECT p.k, d.v FROM {PROBES} JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() AS d ON p.k = d.k"
 PLAIN_JOIN = f"SELECT p.k, d.v FROM {PROBES} JOIN lake.dim AS d ON p.k = d.k"
@@ -39,6 +42,7 @@ KEYED_ROWS = "FROM lake.dim WHERE k IN (3, 14, 15, 65, 92)"
 CREATE_TABLES = f"""
     CREATE TABLE lake.events (batch INTEGER, id INTEGER);
     CREATE TABLE lake.dim AS SELECT k, 0 AS v FROM range({KEYS}) t(k)"""
+SHORT_HISTORY = "; ".join(f"CALL lake.set_option('{age}_older_than', '1 minute')" for age in ("expire", "delete"))
 MAINTENANCE = [
     "CALL ducklake_merge_adjacent_files('lake')",
     "CALL ducklake_rewrite_data_files('lake', delete_threshold => 0.1)",

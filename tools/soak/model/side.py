@@ -131,7 +131,9 @@ class StokerSide(Side):
                 outsider.rows(sql)
                 return
             except duckdb.Error as error:
-                if not tries_left or not any(sign in str(error) for sign in ("retry count", "is locked", "onflict")):
+                if not tries_left or not any(
+                    sign in str(error) for sign in ("retry count", "is locked", "onflict", "serialize")
+                ):
                     raise
             finally:
                 # After a failed commit, plain DuckLake may never close.
