@@ -1,5 +1,6 @@
 """Runs the workload for a long time, beside its writes alone in plain DuckDB, and checks that nothing keeps growing."""
 
+import math
 import os
 import statistics
 import time
@@ -15,7 +16,13 @@ PAUSE_SECONDS = 0.4
 STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
 CACHE = "cache"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
-ALLOWED_GROWTH = {"memory_mib": 16, "descriptors": 8, "threads": 4, "database_mib": 2, "store_rows": 40} | {
+ALLOWED_GROWTH = {
+    "resident_mib": math.inf,
+    "memory_mib": 16,
+    "descriptors": 8,
+    "threads": 4,
+    "database_mib": 2,
+    "store_rows": 40,
     "view_files": 20,
     "hidden_rows": 2 * workload.BATCH_ROWS * workload.KEPT_BATCHES,
     "inlined_rows": 100,
@@ -27,8 +34,8 @@ LASTING = "; ".join(
 )
 # As the manual advises. The workload's own task comes and goes too.
 UPKEEP = "CREATE TASK lasting EVERY 20 SECOND AS CHECKPOINT lake"
-# DuckDB and DuckLake keep each file, schema and statistic that they have read, until memory nears this.
-MEMORY_LIMIT = "SET memory_limit = '128 MiB'"
+# It keeps the files, blocks and schemas that it has read until it nears memory_limit, so these do not count.
+HELD_BY_DUCKDB = f"SELECT sum(memory_usage_bytes) / {MIB} FROM duckdb_memory()"
 METADATA = "__ducklake_metadata_lake"
 LIVE_FILES = f"""FROM {METADATA}.ducklake_data_file f JOIN {METADATA}.ducklake_table t USING (table_id)
     WHERE f.end_snapshot IS NULL AND t.end_snapshot IS NULL AND t.table_name ~ """
@@ -44,8 +51,10 @@ Sample = dict[str, float]
 
 def sample(node: Node, database: Path) -> Sample:
     process = Path(f"/proc/{node.process.pid}")
+    resident_mib = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / MIB
     return {
-        "memory_mib": int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / MIB,
+        "resident_mib": resident_mib,
+        "memory_mib": resident_mib - node.value(HELD_BY_DUCKDB),
         "descriptors": len(os.listdir(process / "fd")),
         "threads": len(os.listdir(process / "task")),
         "database_mib": database.stat().st_size / MIB,
@@ -78,7 +87,7 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
     cache = f"SET stoker_cache_directory = '{database.with_name(CACHE)}'"
-    setup = [MEMORY_LIMIT, workload.CHECKPOINT_OFTEN, workload.CREATE_TABLES, workload.SHORT_HISTORY]
+    setup = [workload.CHECKPOINT_OFTEN, workload.CREATE_TABLES, workload.SHORT_HISTORY]
     with (
         Node(database, cache, lake.attach_sql(inlining=True), *setup, LASTING, UPKEEP) as node,
         Node(plain_database, plain_lake.attach_sql(inlining=True), *setup, stoker=False) as plain,
