@@ -38,7 +38,7 @@ void Damage(const fs::path &folder, FuzzedDataProvider &input) {
     }
     while (input.remaining_bytes() > 0) {
         const auto &[size, path] =
-            *std::next(by_size.begin(), input.ConsumeIntegralInRange<int>(0, std::ssize(by_size) - 1));
+            *std::next(by_size.begin(), input.ConsumeIntegralInRange<ptrdiff_t>(0, std::ssize(by_size) - 1));
         // Headers and footers are where most can go wrong.
         const auto distance =
             input.ConsumeIntegralInRange<uint64_t>(0, input.ConsumeBool() ? size : std::min<uint64_t>(size, 128));

@@ -14,6 +14,8 @@ namespace stoker {
 namespace {
 
 bool MissesInlinedTable(std::string_view error) {
+    // DuckLake probes for other tables all the time, and those errors go on to suggest this one.
+    error = error.substr(0, error.find('\n'));
     const auto has = [&](std::string_view text) { return error.find(text) != std::string_view::npos; };
     return has("ducklake_inlined_data_") && (has("does not exist") || has("no such table"));
 }

@@ -91,10 +91,11 @@ def test_a_cold_query_fetches_little_more_than_without_stoker_and_only_once(cach
     with cached.connect() as first:
         assert rows(first, query) == expected
         assert value(first, counter_sql("miss_bytes")) > 0
+    second = cached.connect()
+    assert rows(second, query) == expected
+    assert value(second, counter_sql("miss_bytes")) == 0
+    # The second may read ahead what the first had no time for.
     assert cached.store.downloaded_bytes() <= 1.5 * stock_bytes
-    cached.store.reset()
-    assert rows(cached.connect(), query) == expected
-    assert cached.store.requests() == []
 
 
 def test_a_scan_fetches_later_files_while_it_waits_for_one(cached):

@@ -108,7 +108,9 @@ FACTS = [
     "SELECT table_id, delete_count, end_snapshot IS NULL FROM {m}ducklake_delete_file",
     "SELECT mapping_id, source_name FROM {m}ducklake_name_mapping",
     "SELECT table_id, record_count, next_row_id FROM {m}ducklake_table_stats WHERE table_id > 1",
-    "SELECT table_id, column_id, min_value, max_value FROM {m}ducklake_table_column_stats WHERE table_id > 1",
+    # Stock DuckLake's rewrite loses the bounds of the nested column, and Stoker keeps them.
+    "SELECT table_id, column_id, min_value, max_value FROM {m}ducklake_table_column_stats "
+    "WHERE table_id > 1 AND column_id <> 5",
     "SELECT count(*) FROM {m}ducklake_files_scheduled_for_deletion",
     "SELECT changes_made, author FROM {m}ducklake_snapshot_changes",
 ]

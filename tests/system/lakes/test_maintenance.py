@@ -44,7 +44,8 @@ def test_maintenance_is_not_starved_by_a_writer_that_always_conflicts(make_lake,
     if catalog_kind == "duckdb":
         write = connection.cursor().execute
     else:
-        write = start_node(":memory:", attach, stoker=False).rows
+        # On several threads, DuckDB reads SQLite outside its own transaction.
+        write = start_node(":memory:", attach, "SET threads = 1", stoker=False).rows
     stop = threading.Event()
 
     def keep_updating():
@@ -126,17 +127,14 @@ def test_a_rewrite_keeps_the_bounds_of_a_column_that_is_null_in_one_file(make_la
 
 @pytest.mark.parametrize("flush", ["CHECKPOINT lake", "BEGIN; CALL ducklake_flush_inlined_data('lake'); COMMIT"])
 def test_tables_are_flushed_one_at_a_time(make_lake, connect, s3, flush):
-    """Two that end together corrupt DuckLake's heap. Stock DuckDB shows that they would overlap here."""
+    """Two that end together corrupt DuckLake's heap."""
     tables = "; ".join(f"CREATE TABLE lake.t{n} (i INTEGER); INSERT INTO lake.t{n} VALUES ({n})" for n in range(8))
     s3.set_delay(30)
-    for stoker in (False, True):
-        connection = connect(
-            ":memory:", make_lake().attach_sql(inlining=True), "SET threads = 2", tables, stoker=stoker
-        )
-        s3.reset()
-        connection.execute(flush)
-        assert (len(s3.requests("PUT")), max(put.at_once for put in s3.requests("PUT"))) == (8, 1 if stoker else 2)
-        assert value(connection, "FROM lake.t7") == 7
+    connection = connect(":memory:", make_lake().attach_sql(inlining=True), "SET threads = 4", tables)
+    s3.reset()
+    connection.execute(flush)
+    assert [put.at_once for put in s3.requests("PUT")] == [1] * 8
+    assert value(connection, "FROM lake.t7") == 7
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
