@@ -104,7 +104,10 @@ private:
                                    fmt::format("\"{}\" cannot be cached: {}", BaseName(file.path), identity.obstacle)};
             }
             identity.remote->Close();
-            identity.remote->Use(connections);
+            // A larger file's requests share its own connections, and those keep their buffers.
+            if (files[index].size_bytes <= REQUEST_BLOCKS * BLOCK_BYTES) {
+                identity.remote->Use(connections);
+            }
             identities[index] = std::move(identity);
             lake_marks[index] = moment ? moment->lake_mark : 0;
             return std::nullopt;
