@@ -164,9 +164,10 @@ void AnalyzeOne(const ast::DropPool &drop, const CatalogSnapshot &catalog, Plan 
                        pool.name);
     }
     if (const auto users = UsersOf(pool, catalog); !users.empty()) {
-        throw SqlError(drop.name.span,
-                       "execution pool \"{}\" is in use by {}. First move or drop its views and tasks, and cancel its jobs",
-                       pool.name, ListSome(users));
+        throw SqlError(
+            drop.name.span,
+            "execution pool \"{}\" is in use by {}. First move or drop its views and tasks, and cancel its jobs",
+            pool.name, ListSome(users));
     }
     plan.Add(Erase(pool));
 }
