@@ -119,10 +119,11 @@ public:
         NoteOnThisThread();
         const StatementText text(context.GetCurrentQuery());
         auto &transaction = context.ActiveTransaction();
-        const bool has_only_read = !transaction.ModifiedDatabase() && text.OnlyReads();
         session->is_writing = !text.OnlyReads();
+        const bool has_only_read = !transaction.ModifiedDatabase() && !session->is_writing;
         // A transaction that begins with an insert may go on to delete, and its snapshot is fixed by then.
-        session->is_editing = text.MayEdit() || (text.AddsRows() && !context.transaction.IsAutoCommit());
+        session->is_editing =
+            session->is_writing && (text.MayEdit() || (text.AddsRows() && !context.transaction.IsAutoCommit()));
         session->NoteIntent(has_only_read,
                             transaction.IsReadOnly() || (has_only_read && context.transaction.IsAutoCommit()));
         if (!has_only_read && text.MaintainsLake()) {

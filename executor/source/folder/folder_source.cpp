@@ -46,17 +46,15 @@ private:
 std::optional<Version> FolderSource::VersionOf(duckdb::ClientContext &context, const TableRef &table) {
     Version version{.identity = "folder"};
     try {
-        PinnedFiles(context, table.name);
+        const auto &files = PinnedFiles(context, table.name);
+        NoteFiles(version, AsVersionFiles(files));
+        version.token = version.files;
+        for (const auto &file : files) {
+            version.row_count += static_cast<int64_t>(file.size_bytes) / BYTES_IN_A_ROW;
+        }
     } catch (const TooManyFiles &) {
         // Unlike any other version, so a view with a schedule goes on, and computes its whole query each time.
         version.token = duckdb::RandomEngine().NextRandomInteger64();
-        return version;
-    }
-    const auto &files = PinnedFiles(context, table.name);
-    NoteFiles(version, AsVersionFiles(files));
-    version.token = version.files;
-    for (const auto &file : files) {
-        version.row_count += static_cast<int64_t>(file.size_bytes) / BYTES_IN_A_ROW;
     }
     return version;
 }
