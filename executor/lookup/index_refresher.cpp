@@ -126,9 +126,15 @@ TaskOutcome IndexRefresher::Refresh(const std::stop_token &stop) {
         std::exchange(wants_all, false) || (built_ahead && index->definition.options.cache == LookupCacheMode::FULL);
     lock.unlock();
     try {
-        const auto name = services.databases.Locate(index->definition.table);
+        auto name = services.databases.Locate(index->definition.table);
         bool exists = false;
         const auto refresh = [&](const std::stop_token &pass) {
+            // A user that it gave way to may have detached the lake. If it comes back, the feed will say so.
+            if (const auto now = services.databases.Locate(*name); !now || now->database != name->database) {
+                name.reset();
+                exists = false;
+                return;
+            }
             auto connection = services.connections.Open(pass);
             Serve(connection, ServedDefinition(index->definition), {name->database});
             connection.WithContext([&](duckdb::ClientContext &context) {

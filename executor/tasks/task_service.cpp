@@ -164,12 +164,11 @@ void TaskService::Submit(Tracked &task) {
             definition = starting.definition;
             Enter(starting, Stage::RUNNING);
         });
-        // It may have waited in the queue while its lake was replaced.
-        *run = definition && FindObstacle(services, *definition).empty() ? WantedRun(*definition) : std::nullopt;
-        if (!*run) {
+        *run = definition ? WantedRun(*definition) : std::nullopt;
+        if (!*run || !TryRunTaskStatement(services, *definition, stop)) {
+            run->reset();
             return TaskOutcome::CANCELLED;
         }
-        RunTaskStatement(services, *definition, stop);
         return TaskOutcome::SUCCESS;
     };
     const auto on_end = [this, id = queued.id, run](const TaskRecord &record) {

@@ -54,6 +54,16 @@ DatabaseUse UseOf(const TaskDefinition &task, const std::vector<std::string> &da
     return use;
 }
 
+SessionInfo SessionOf(const TaskServices &services, const TaskDefinition &task) {
+    SessionInfo session{.time_zone = task.time_zone};
+    for (const auto &schema : task.search_path) {
+        if (const auto located = services.databases.Locate(schema)) {
+            session.search_path.push_back({located->database, located->schema});
+        }
+    }
+    return session;
+}
+
 } // namespace
 
 void HostStatementChecker::RequireRunnable(const std::string &sql) {
@@ -111,27 +121,28 @@ std::string FindUserInTheWay(const TaskServices &services, const TaskDefinition 
         .value_or("");
 }
 
-void RunTaskStatement(const TaskServices &services, const TaskDefinition &task, const std::stop_token &stop) {
+bool TryRunTaskStatement(const TaskServices &services, const TaskDefinition &task, const std::stop_token &stop) {
+    bool has_run = false;
     const auto databases = DatabasesOf(services, task);
-    const auto use = UseOf(task, databases);
-    SessionInfo session{.time_zone = task.time_zone};
-    for (const auto &schema : task.search_path) {
-        if (const auto located = services.databases.Locate(schema)) {
-            session.search_path.push_back({located->database, located->schema});
+    const auto run = [&](const std::stop_token &pass) {
+        // Only under the pass does an alias keep its meaning. A user that it gave way to may have replaced the lake.
+        if (!FindObstacle(services, task).empty() || DatabasesOf(services, task) != databases) {
+            return;
         }
-    }
+        auto connection = services.connections.Open(pass);
+        connection.ActForUser();
+        connection.Adopt(SessionOf(services, task));
+        Serve(connection, ServedDefinition(task), databases);
+        AdoptResultSettings(*connection.Native().context, task.settings, !services.cluster.IsShared());
+        connection.QueryIntoBuffers(task.statement);
+        has_run = true;
+    };
     try {
-        Precedence::Of(services.connections.Database())->RunGivingWay(use, stop, [&](const std::stop_token &pass) {
-            auto connection = services.connections.Open(pass);
-            connection.ActForUser();
-            connection.Adopt(session);
-            Serve(connection, ServedDefinition(task), databases);
-            AdoptResultSettings(*connection.Native().context, task.settings, !services.cluster.IsShared());
-            connection.QueryIntoBuffers(task.statement);
-        });
+        Precedence::Of(services.connections.Database())->RunGivingWay(UseOf(task, databases), stop, run);
     } catch (const std::exception &error) {
         throw std::runtime_error(ErrorText(error));
     }
+    return has_run;
 }
 
 } // namespace stoker

@@ -26,6 +26,8 @@ std::string FindObstacle(const TaskServices &services, const TaskDefinition &tas
 std::string FindUserInTheWay(const TaskServices &services, const TaskDefinition &task);
 
 //! Runs it in a session like its creator's, giving way to users. What it throws is fit to show.
-void RunTaskStatement(const TaskServices &services, const TaskDefinition &task, const std::stop_token &stop);
+//! False if an obstacle has come up, so that the run is still owed.
+[[nodiscard]] bool TryRunTaskStatement(const TaskServices &services, const TaskDefinition &task,
+                                       const std::stop_token &stop);
 
 } // namespace stoker

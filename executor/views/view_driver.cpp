@@ -281,7 +281,8 @@ bool ViewDriver::WasUndermined(const ViewTask &task, const std::stop_token &stop
     const auto tracked = known.by_id.find(view.id);
     const bool was_revised = tracked != known.by_id.end() && tracked->second.definition->revised_at != view.revised_at;
     return !stop.stop_requested() && task.run->purpose == TaskPurpose::REFRESH &&
-           (was_revised || was_attached_anew(view.Storage()) || std::ranges::any_of(view.sources, was_attached_anew));
+           (was_revised || was_attached_anew(view.table) || was_attached_anew(view.Storage()) ||
+            std::ranges::any_of(view.sources, was_attached_anew));
 }
 
 void ViewDriver::End(ViewTask &task, const TaskRecord &record) {

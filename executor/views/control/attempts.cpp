@@ -185,7 +185,8 @@ void BeginAttempt(Transition &step, TrackedView &view) {
     std::optional<RefreshOrder> order;
     if (attempt.purpose != TaskPurpose::REFRESH) {
         order = {view.definition, FirstState(step.views, *view.definition, step.moment.now)};
-    } else if (view.report.state) {
+    } else if (view.report.state && !FindDatabaseBlockage(step.views.databases, *view.definition)) {
+        // A database may have left while it was queued.
         order = OrderRefresh(step, view);
     }
     if (!order) {

@@ -78,6 +78,25 @@ def test_a_database_can_be_attached_again_right_after_an_insert(connect, make_la
     assert_fresh_with_no_failure(connection, "db")
 
 
+@pytest.mark.parametrize("kind", ["file", "lake"])
+def test_a_refresh_whose_database_left_while_it_was_queued_waits_for_it(connect, make_lake, tmp_path, kind):
+    attach = {
+        "file": f"ATTACH '{tmp_path}/db.duckdb' AS db",
+        "lake": make_lake(remote=False).attach_sql("db", inlining=True),
+    }[kind]
+    connection = connect(":memory:", attach, counting_view("db"))
+    status = "SELECT status FROM system.view_refreshes"
+    connection.execute("ALTER EXECUTION POOL default SET MAX_CONCURRENCY = 0; INSERT INTO db.t VALUES (1)")
+    wait_until(lambda: value(connection, status) == "Queued")
+    connection.execute("DETACH db")
+    with pytest.raises(duckdb.Error):
+        connection.execute("SYSTEM WAIT VIEW db.v")
+    connection.execute("ALTER EXECUTION POOL default SET MAX_CONCURRENCY = 1")
+    wait_until(lambda: value(connection, status) == "WaitingForDatabase")
+    connection.execute(attach)
+    assert_fresh_with_no_failure(connection, "db")
+
+
 @pytest.mark.parametrize(
     ("source", "statement"),
     [

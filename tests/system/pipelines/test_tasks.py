@@ -116,3 +116,20 @@ def test_readers_and_lone_inserts_leave_upkeep_running(connect, make_lake, s3):
         for sql in ("BEGIN; FROM lake.t; COMMIT", "CREATE TABLE copy AS FROM lake.t", "INSERT INTO lake.t VALUES (1)"):
             rows(lake, sql)
     assert (value(lake, "SELECT runs FROM system.tasks"), len(s3.requests("PUT"))) == (1, 1)
+
+
+def test_a_run_that_gave_way_to_a_detach_does_not_go_on_in_another_lake(connect, make_lake):
+    own, other = (make_lake(remote=False).attach_sql(inlining=True) for _ in range(2))
+    table = "CREATE TABLE lake.log (n BIGINT)"
+    connection = connect(":memory:", other, table, "DETACH lake", own, table)
+    sizes = [10**15]
+    connection.create_function("size", lambda: sizes.pop() if sizes else 5, [], "BIGINT", side_effects=True)
+    statement = "INSERT INTO lake.log SELECT count(*) FROM (SELECT size() AS last), range(last)"
+    connection.execute(f"CREATE TASK note AFTER 1 SECOND AS {statement}")
+    wait_until(lambda: not sizes, "the run to begin")
+    connection.execute(f"DETACH lake; {other}")
+    wait_until(lambda: value(connection, "SELECT status FROM system.tasks") == "WaitingForDatabase")
+    assert rows(connection, "FROM lake.log") == []
+    assert rows(connection, "SELECT runs, exception FROM system.tasks") == [(0, None)]
+    connection.execute(f"DETACH lake; {own}")
+    wait_until(lambda: (5,) in rows(connection, "FROM lake.log"), "the run in its own lake")
