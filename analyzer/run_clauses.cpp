@@ -1,6 +1,7 @@
 #include "analyzer/run_clauses.hpp"
 
 #include "analyzer/options.hpp"
+#include "catalog/catalog_snapshot.hpp"
 #include "catalog/pools/pool_definition.hpp"
 #include "common/sql_text.hpp"
 
@@ -58,7 +59,12 @@ void ApplyRunClauses(const RunTerms &terms, const ast::RefreshClause &clause, co
     ApplySettings(terms.retry, clause.settings);
 }
 
-std::string RunClausesSql(const std::string &pool, uint32_t slots, int32_t priority, const RetryPolicy &retry) {
+std::string RunClausesSql(const CatalogSnapshot &catalog, const std::string &pool, uint32_t slots, int32_t priority,
+                          const RetryPolicy &retry) {
+    // The pool may have been narrowed since, and would now refuse so many.
+    if (const auto *defined = catalog.FindPool(pool); defined && defined->WidestLimit() > 0) {
+        slots = std::min(slots, defined->WidestLimit());
+    }
     const bool names_pool = pool != DEFAULT_POOL || slots != 1 || priority != 0;
     std::vector<std::string> parts = {names_pool ? "WITH EXECUTION POOL " + QuoteNameIfNeeded(pool) : "",
                                       slots == 1 ? "" : fmt::format("SLOTS {}", slots),

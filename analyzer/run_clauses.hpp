@@ -24,6 +24,7 @@ struct RunTerms {
 //! Changes the parts that the clause names.
 void ApplyRunClauses(const RunTerms &terms, const ast::RefreshClause &clause, const CatalogSnapshot &catalog);
 //! `WITH EXECUTION POOL ... SETTINGS ...`, without what is at its default.
-std::string RunClausesSql(const std::string &pool, uint32_t slots, int32_t priority, const RetryPolicy &retry);
+std::string RunClausesSql(const CatalogSnapshot &catalog, const std::string &pool, uint32_t slots, int32_t priority,
+                          const RetryPolicy &retry);
 
 } // namespace stoker

@@ -39,6 +39,7 @@ void SessionScript::SwitchTo(const std::vector<TableRef> &search_path, const std
 }
 
 void SessionScript::SwitchTo(const SessionInfo &wanted) {
+    const bool is_first = statements.empty();
     if (!wanted.search_path.empty() && wanted.search_path != current.search_path) {
         current.search_path = wanted.search_path;
         Add(SearchPathSql(wanted.search_path));
@@ -53,7 +54,8 @@ void SessionScript::SwitchTo(const SessionInfo &wanted) {
         }
     }
     for (const auto &[name, value] : wanted.settings) {
-        if (const auto set = current.settings.find(name); set == current.settings.end() || set->second != value) {
+        if (const auto set = current.settings.find(name);
+            is_first || set == current.settings.end() || set->second != value) {
             Add(fmt::format("SET SESSION {} = {}", name, QuoteString(value)));
         }
     }

@@ -1,6 +1,7 @@
 #include "catalog/stored_definition.hpp"
 
 #include "catalog/definitions.hpp"
+#include "common/json.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
 
@@ -14,9 +15,7 @@ StoredDefinition Encode(const CatalogChange &change) {
         [&]<class Definition>(const std::shared_ptr<const Definition> &definition) {
             StoredDefinition stored{std::string(Definition::KIND), change.key};
             if (definition) {
-                // An error text can hold bytes that are not UTF-8.
-                stored.body =
-                    nlohmann::json(*definition).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+                stored.body = DumpJson(Json(*definition));
             }
             return stored;
         },

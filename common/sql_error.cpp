@@ -16,14 +16,6 @@ constexpr size_t CONTEXT_BYTES = 80;
 constexpr size_t MAX_SLIPS = 3;
 constexpr size_t MAX_SUGGESTED_BYTES = 256;
 
-bool ContinuesCharacter(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
-
-size_t CountCharacters(std::string_view text) {
-    return text.size() - static_cast<size_t>(std::ranges::count_if(text, ContinuesCharacter));
-}
-
 size_t StartOfCharacter(std::string_view text, size_t offset) {
     while (offset > 0 && offset < text.size() && ContinuesCharacter(text[offset])) {
         offset--;

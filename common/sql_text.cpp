@@ -142,6 +142,14 @@ bool EqualsIgnoringCase(std::string_view left, std::string_view right) {
     return std::ranges::equal(left, right, {}, FoldLetter, FoldLetter);
 }
 
+bool ContinuesCharacter(char byte) {
+    return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
+size_t CountCharacters(std::string_view text) {
+    return text.size() - static_cast<size_t>(std::ranges::count_if(text, ContinuesCharacter));
+}
+
 std::string QuoteName(std::string_view name) {
     return Enclose(name, '"');
 }

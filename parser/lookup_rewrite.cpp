@@ -195,7 +195,7 @@ std::optional<std::string> RewriteLookupJoins(std::string_view statement) {
             result += Call(*table);
             copied = table->span.end;
         }
-        if (!token.Is("OUTER")) {
+        if (!token.Is("OUTER") && !(join_kind.Is("ASOF") && token.IsAnyOf({"LEFT", "INNER"}))) {
             join_kind = token;
         }
     }

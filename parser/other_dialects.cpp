@@ -59,7 +59,8 @@ constexpr auto HINTS = std::to_array<DialectHint>({
     {"'connector' =", "a table takes no connector. Leave it out, and name the lake that holds the table",
      "CREATE TABLE lake.name (id BIGINT, PRIMARY KEY (id) NOT ENFORCED)"},
     // PostgreSQL
-    {"WITH NO DATA", "a refresh cannot empty a view", "CREATE OR REPLACE MATERIALIZED VIEW name AS query WITH NO DATA"},
+    {"WITH NO DATA", "a refresh cannot empty a view. Drop it, and create it again",
+     "CREATE MATERIALIZED VIEW name AS query WITH NO DATA"},
 });
 
 //! Enough for `DROP VIEW IF EXISTS a.b.c ON CLUSTER`.

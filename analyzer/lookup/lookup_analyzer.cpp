@@ -102,6 +102,25 @@ Indexes IndexesWhere(const CatalogSnapshot &catalog, Accept accepts_table) {
     return indexes;
 }
 
+std::vector<std::string> ScriptOf(const Indexes &indexes, const AnalysisContext &context) {
+    std::vector<std::string> script;
+    for (const auto *index : indexes) {
+        const auto &table = index->table;
+        const auto lake = context.environment.tables.FindDatabase(table.database_id);
+        ast::CreateLookupIndex create{.mode = ast::CreateMode::OR_REPLACE,
+                                      .table = {{lake ? lake->alias : table.database, table.schema, table.name}},
+                                      .options = WriteIndexOptions(*index)};
+        if (!index->name.empty()) {
+            create.name = {index->name};
+        }
+        for (const auto &column : index->key_columns) {
+            create.key.push_back({column});
+        }
+        script.push_back(Print(ast::Statement{.body = ast::LookupStatement{std::move(create)}}));
+    }
+    return script;
+}
+
 //! The indexes of the table that the name means now. An index outlives its table, so a missing one is searched for.
 Indexes IndexesOn(const ast::QualifiedName &name, const AnalysisContext &context) {
     auto &tables = context.environment.tables;
@@ -274,22 +293,13 @@ std::string ShowQuery(const ast::ShowLookupIndexes &) {
 }
 
 std::vector<std::string> CreateLookupIndexesScript(const AnalysisContext &context) {
-    std::vector<std::string> script;
-    for (const auto &[key, index] : context.catalog.lookup_indexes) {
-        const auto &table = index->table;
-        const auto lake = context.environment.tables.FindDatabase(table.database_id);
-        ast::CreateLookupIndex create{.mode = ast::CreateMode::OR_REPLACE,
-                                      .table = {{lake ? lake->alias : table.database, table.schema, table.name}},
-                                      .options = WriteIndexOptions(*index)};
-        if (!index->name.empty()) {
-            create.name = {index->name};
-        }
-        for (const auto &column : index->key_columns) {
-            create.key.push_back({column});
-        }
-        script.push_back(Print(ast::Statement{.body = ast::LookupStatement{std::move(create)}}));
-    }
-    return script;
+    return ScriptOf(
+        IndexesWhere(context.catalog, [&](const TableRef &table) { return !context.catalog.FindView(table); }),
+        context);
+}
+
+std::vector<std::string> IndexesOfViewScript(const TableRef &view, const AnalysisContext &context) {
+    return ScriptOf(IndexesWhere(context.catalog, [&](const TableRef &table) { return table == view; }), context);
 }
 
 } // namespace stoker

@@ -142,7 +142,7 @@ std::vector<std::string> CreateTasksScript(const AnalysisContext &context) {
     SessionScript script(context);
     for (const auto &[key, task] : context.catalog.tasks) {
         const auto name = QuoteNameIfNeeded(task->name);
-        const auto clauses = RunClausesSql(task->pool, task->slots, task->priority, task->retry);
+        const auto clauses = RunClausesSql(context.catalog, task->pool, task->slots, task->priority, task->retry);
         script.SwitchTo(task->search_path, task->time_zone, task->settings);
         script.Add(fmt::format("CREATE OR REPLACE TASK {} {}{}{} AS {}", name, task->schedule.ToSql(),
                                clauses.empty() ? "" : " ", clauses, task->statement));

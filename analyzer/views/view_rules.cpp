@@ -186,6 +186,9 @@ BoundQuery BindSources(ViewDefinition &view, const ast::SqlText *typed, SourceSp
                        "follow. Give it a schedule, such as REFRESH EVERY 1 MINUTE");
     }
     for (const auto &source : bound.sources) {
+        if (context.catalog.views.size() < MAX_VIEWS_OVER_A_TABLE) {
+            break;
+        }
         const auto users = context.catalog.view_links.Users(source.Key());
         if (users.size() >= MAX_VIEWS_OVER_A_TABLE && !std::ranges::binary_search(users, view.Key())) {
             throw SqlError("{} views read {}, which is the most. Drop one first", MAX_VIEWS_OVER_A_TABLE,

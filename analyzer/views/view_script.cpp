@@ -1,3 +1,4 @@
+#include "analyzer/lookup/lookup_analyzer.hpp"
 #include "analyzer/run_clauses.hpp"
 #include "analyzer/session_script.hpp"
 #include "analyzer/views/view_analyzer.hpp"
@@ -19,7 +20,12 @@ std::string Joined(const Words &words, std::string_view separator) {
     return fmt::format("{}", fmt::join(words, separator));
 }
 
-std::string RefreshSql(const ViewDefinition &view) {
+//! Without brackets, only the simplest keys parse.
+std::string KeysSql(std::string_view clause, const Words &keys) {
+    return keys.empty() ? "" : fmt::format("{} BY ({})", clause, Joined(keys, ", "));
+}
+
+std::string RefreshSql(const ViewDefinition &view, const CatalogSnapshot &catalog) {
     Words parents;
     for (const auto &parent : view.depends_on) {
         parents.push_back(parent.Display());
@@ -28,9 +34,13 @@ std::string RefreshSql(const ViewDefinition &view) {
                    : view.method == ViewMethod::FULL ? "FULL"
                                                      : "INCREMENTAL",
                    TriggerSql(view), parents.empty() ? "" : "DEPENDS ON " + Joined(parents, ", "),
-                   RunClausesSql(view.pool, view.slots, view.priority, view.retry), view.append ? "APPEND" : ""};
+                   RunClausesSql(catalog, view.pool, view.slots, view.priority, view.retry),
+                   view.append ? "APPEND" : ""};
     std::erase(parts, "");
-    return parts.empty() ? "" : "REFRESH " + Joined(parts, " ");
+    if (parts.empty()) {
+        return view.target ? "REFRESH AUTO" : "";
+    }
+    return "REFRESH " + Joined(parts, " ");
 }
 
 std::string ColumnsSql(const std::vector<ViewColumn> &columns) {
@@ -49,10 +59,10 @@ std::string CreateViewSql(const ViewDefinition &stored, const AnalysisContext &c
     const bool cannot_fill = pool && pool->max_concurrency == 0;
     Words parts = {"CREATE MATERIALIZED VIEW " + view.table.Display(),
                    ColumnsSql(view.query.columns),
-                   RefreshSql(view),
+                   RefreshSql(view, context.catalog),
                    view.target ? "TO " + view.target->Display() : "",
-                   view.partition_by.empty() ? "" : "PARTITION BY " + Joined(view.partition_by, ", "),
-                   view.query.order_by.empty() ? "" : "ORDER BY " + Joined(view.query.order_by, ", "),
+                   KeysSql("PARTITION", view.partition_by),
+                   KeysSql("ORDER", view.query.order_by),
                    view.comment ? "COMMENT " + QuoteString(*view.comment) : "",
                    view.start_empty || cannot_fill ? "EMPTY" : "",
                    "AS " + view.query.text};
@@ -72,6 +82,9 @@ std::vector<std::string> CreateViewsScript(const AnalysisContext &context) {
             if (view->switch_state != ViewSwitch::STARTED) {
                 script.Add(fmt::format("SYSTEM {} VIEW {}", view->switch_state == ViewSwitch::PAUSED ? "PAUSE" : "STOP",
                                        PresentName(view->table, context).Display()));
+            }
+            for (auto &statement : IndexesOfViewScript(view->table, context)) {
+                script.Add(std::move(statement));
             }
         }
     }

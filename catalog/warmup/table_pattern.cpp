@@ -12,14 +12,10 @@ namespace {
 constexpr std::string_view WILDCARDS = "*?";
 constexpr size_t NONE = std::string_view::npos;
 
-bool StartsCharacter(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
-}
-
 size_t NextCharacter(std::string_view text, size_t position) {
     do {
         position++;
-    } while (position < text.size() && !StartsCharacter(text[position]));
+    } while (position < text.size() && ContinuesCharacter(text[position]));
     return position;
 }
 
@@ -132,8 +128,7 @@ std::string Glob::ToString() const {
 }
 
 TablePattern TablePattern::Parse(std::string_view text) {
-    if (const auto length = static_cast<size_t>(std::ranges::count_if(text, StartsCharacter));
-        length > MAX_CHARACTERS) {
+    if (const auto length = CountCharacters(text); length > MAX_CHARACTERS) {
         throw SqlError("a pattern can have at most {} characters, and this one has {}", MAX_CHARACTERS, length);
     }
     std::string_view rest = text;

@@ -61,10 +61,9 @@ public:
 
     //! Safe under any lock. The answer leaves at once, and never ahead of what Cluster::Report was given before it.
     void Answer(const std::string &token, Json body);
-
-private:
     [[nodiscard]] bool HasAnswered(const std::string &token) const;
 
+private:
     Cluster &cluster;
     Scheduler &scheduler;
     const std::string topic;

@@ -20,6 +20,7 @@ public:
     ~MetadataConnection() override {
         if (session) {
             session->EndMaintenance(metadata_name);
+            session->EndUpkeepClaims(this);
         }
     }
 
@@ -44,8 +45,9 @@ public:
     }
 
     void QueryBegin(duckdb::ClientContext &context) override {
-        if (const auto metadata = session && session->is_editing && !upkeep_claim ? Metadata(context) : nullptr) {
-            ClaimWithoutThrowing([&] { upkeep_claim.emplace(session->ClaimAgainstUpkeep(WithItsCatalog(metadata))); });
+        if (const auto metadata = session && session->is_editing && !has_claimed_upkeep ? Metadata(context) : nullptr) {
+            has_claimed_upkeep = true;
+            ClaimWithoutThrowing([&] { session->ClaimAgainstUpkeep(this, WithItsCatalog(metadata)); });
         }
         if (claim && !has_log && context.ActiveTransaction().ModifiedDatabase() &&
             context.GetCurrentQuery() == "COMMIT") {
@@ -83,8 +85,8 @@ private:
     std::shared_ptr<ClaimingSession> session;
     bool has_log = false;
     std::optional<Claim> claim;
-    //! It outlasts a rollback, after which DuckLake tries the commit again.
-    std::optional<Claim> upkeep_claim;
+    //! That claim outlasts a rollback, after which DuckLake tries the commit again.
+    bool has_claimed_upkeep = false;
     CommitTurns::Turn turn;
 };
 

@@ -78,11 +78,18 @@ void ClaimingSession::ExcludeReaders(Claim &claim, const AttachedDatabases &data
     transactions->AwaitBackground(databases, StopCheck());
 }
 
-Claim ClaimingSession::ClaimAgainstUpkeep(const AttachedDatabases &databases) {
+void ClaimingSession::ClaimAgainstUpkeep(const void *connection, const AttachedDatabases &databases) {
     auto names = NamesOf(databases);
     std::ranges::transform(names, names.begin(), UpkeepOf);
-    return precedence->Stake(
+    auto claim = precedence->Stake(
         {.databases = std::move(names), .session = this, .reason = Reason("open write to", databases)}, StopCheck());
+    const Lock lock(mutex);
+    upkeep_claims.emplace(connection, std::move(claim));
+}
+
+void ClaimingSession::EndUpkeepClaims(const void *connection) {
+    const Lock lock(mutex);
+    std::erase_if(upkeep_claims, [&](const auto &entry) { return !connection || entry.first == connection; });
 }
 
 void ClaimingSession::AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own) {

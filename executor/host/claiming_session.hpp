@@ -26,7 +26,10 @@ public:
     //! For such a claim on a catalog without a log, when its commit comes.
     void ExcludeReaders(Claim &claim, const AttachedDatabases &databases);
     //! Keeps our tasks from compacting or flushing the lake among these, which would fail the session's commit.
-    Claim ClaimAgainstUpkeep(const AttachedDatabases &databases);
+    //! The session holds that claim until EndUpkeepClaims, since a connection whose commit failed may never be freed.
+    void ClaimAgainstUpkeep(const void *connection, const AttachedDatabases &databases);
+    //! Those taken for that connection of DuckLake's, or all if it is null.
+    void EndUpkeepClaims(const void *connection = nullptr);
     //! For databases that it has detached: see OpenTransactions::AwaitRelease.
     void AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own);
 
@@ -65,6 +68,7 @@ private:
     Mutex mutex;
     //! By the lake's alias.
     std::map<std::string, Maintenance> maintenance STOKER_GUARDED_BY(mutex);
+    std::map<const void *, Claim> upkeep_claims STOKER_GUARDED_BY(mutex);
 };
 
 //! For the hooks from which DuckDB expects no exception. After an interrupt, the statement ends soon by itself.

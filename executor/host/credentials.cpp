@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace stoker {
 namespace {
@@ -33,14 +34,18 @@ std::string WithoutCredentials(const std::string &sql) {
     // Outside a string or a comment, `password = x` is a comparison.
     std::string clean;
     size_t copied = 0;
+    bool awaits_value = false;
     Scanner scanner(sql);
     for (auto token = scanner.NextOrComment(); token.kind != TokenKind::END; token = scanner.NextOrComment()) {
+        const bool is_value = token.kind == TokenKind::STRING && std::exchange(awaits_value, false);
+        awaits_value =
+            awaits_value || (token.kind != TokenKind::COMMENT && NamesCredential(token) && IsGivenText(scanner));
         if (token.kind != TokenKind::STRING && token.kind != TokenKind::COMMENT &&
             token.kind != TokenKind::QUOTED_NAME) {
             continue;
         }
         const auto text = token.Unquoted();
-        if (const auto hidden = HideCredentials(text); hidden != text) {
+        if (const auto hidden = is_value ? "***" : HideCredentials(text); hidden != text) {
             clean.append(sql, copied, token.offset - copied);
             clean.append(token.kind == TokenKind::COMMENT ? " " : QuoteString(hidden));
             copied = token.End();
@@ -52,7 +57,7 @@ std::string WithoutCredentials(const std::string &sql) {
 bool HoldsCredential(const std::string &sql) {
     Scanner scanner(sql);
     for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
-        if (token.Is("add_parquet_key") || (NamesCredential(token) && IsGivenText(scanner))) {
+        if (token.Is("add_parquet_key")) {
             return true;
         }
     }

@@ -11,15 +11,14 @@ namespace stoker {
 namespace {
 
 constexpr std::string_view HIDDEN = "***";
-//! What ends a value in a connection string or a URL.
-constexpr std::string_view VALUE_ENDS = " \t\r\n&\"'";
 
-size_t EndOfValue(const std::string &text, size_t begin) {
-    if (begin == text.size() || text[begin] != '\'') {
-        return std::min(text.find_first_of(VALUE_ENDS, begin), text.size());
+//! Only in a URL's query does `&` end a value: a password in a connection string may hold one.
+size_t EndOfValue(const std::string &text, size_t begin, bool is_in_query) {
+    if (begin == text.size() || (text[begin] != '\'' && text[begin] != '"')) {
+        return std::min(text.find_first_of(is_in_query ? " \t\r\n\"'&" : " \t\r\n\"'", begin), text.size());
     }
     size_t end = begin + 1;
-    while (end < text.size() && text[end] != '\'') {
+    while (end < text.size() && text[end] != text[begin]) {
         end += text[end] == '\\' ? 2 : 1;
     }
     return std::min(end + 1, text.size());
@@ -27,8 +26,9 @@ size_t EndOfValue(const std::string &text, size_t begin) {
 
 //! `password=x` in a connection string, and the keys and signatures that a URL can carry.
 void HideKeyedValues(std::string &text) {
-    constexpr std::array<std::string_view, 8> KEYS = {"password", "passwd",     "token",     "access_key",
-                                                      "key_id",   "credential", "signature", "sig"};
+    constexpr auto KEYS = std::to_array<std::string_view>({"password", "passwd", "token", "access_key", "key_id",
+                                                           "credential", "signature", "sig", "secret", "accountkey",
+                                                           "account_key", "apikey", "api_key"});
     for (size_t equals = text.find('='); equals != std::string::npos; equals = text.find('=', equals + 1)) {
         const auto before = std::string_view(text).substr(0, text.find_last_not_of(" =", equals) + 1);
         const bool is_secret = std::ranges::any_of(KEYS, [&](std::string_view key) {
@@ -36,7 +36,10 @@ void HideKeyedValues(std::string &text) {
         });
         if (is_secret) {
             const size_t begin = std::min(text.find_first_not_of(' ', equals + 1), text.size());
-            text.replace(begin, EndOfValue(text, begin) - begin, HIDDEN);
+            const size_t separator = before.find_last_of("?&; \t\r\n");
+            const bool is_in_query =
+                separator != std::string::npos && (text[separator] == '?' || text[separator] == '&');
+            text.replace(begin, EndOfValue(text, begin, is_in_query) - begin, HIDDEN);
         }
     }
 }
@@ -79,8 +82,11 @@ bool IsConflict(const std::exception &error) {
     constexpr std::array<std::string_view, 7> SIGNS = {
         "transaction conflict", "write-write conflict", "conflict on ",       "could not serialize access",
         "deadlock detected",    "database is locked",   "maximum retry count"};
-    const auto message = FoldCase(duckdb::ErrorData(error).RawMessage());
-    return std::ranges::any_of(SIGNS, [&](std::string_view sign) { return message.find(sign) != std::string::npos; });
+    const duckdb::ErrorData data(error);
+    const auto message = FoldCase(data.RawMessage());
+    // A failed cast quotes the user's own data.
+    return data.Type() != duckdb::ExceptionType::CONVERSION &&
+           std::ranges::any_of(SIGNS, [&](std::string_view sign) { return message.find(sign) != std::string::npos; });
 }
 
 } // namespace stoker

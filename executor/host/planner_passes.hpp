@@ -16,7 +16,6 @@ enum class PostBindPass {
     SERVE_SESSION,
     RELEASE_DETACHED_LAKES,
     GUARD_LAKE_MAINTENANCE,
-    WATCH_SOURCES,
     //! May refuse the statement, so it comes before the passes that change the transaction.
     WATCH_WRITES,
     LABEL_COMMITS,

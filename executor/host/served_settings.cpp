@@ -11,6 +11,7 @@
 
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
+#include <duckdb/parser/parsed_data/alter_database_info.hpp>
 #include <duckdb/parser/parsed_data/attach_info.hpp>
 #include <duckdb/planner/operator/logical_simple.hpp>
 
@@ -51,6 +52,16 @@ public:
         const Lock lock(mutex);
         attachers[FoldCase(alias)] = settings;
         users.erase(FoldCase(alias));
+    }
+
+    //! The old name keeps its entries, since the statement may yet fail.
+    void NoteRename(const std::string &alias, const std::string &new_alias) {
+        const Lock lock(mutex);
+        for (auto *patrons : {&attachers, &users}) {
+            if (const auto found = patrons->find(FoldCase(alias)); found != patrons->end()) {
+                (*patrons)[FoldCase(new_alias)] = found->second;
+            }
+        }
     }
 
     void NoteUse(const std::string &alias, const Snapshot &settings) {
@@ -131,12 +142,25 @@ public:
         }
     }
 
+    void OnAlter(const duckdb::AlterInfo &alter) const {
+        if (alter.type != duckdb::AlterType::ALTER_DATABASE) {
+            return;
+        }
+        // A name that is taken fails the statement, and must keep its own settings.
+        if (const auto &name = alter.Cast<duckdb::RenameDatabaseInfo>().new_name;
+            !duckdb::DatabaseManager::Get(context).GetDatabase(name)) {
+            InstanceState<Patrons>(*context.db)->NoteRename(alter.catalog, name);
+        }
+    }
+
     void OnPlan(const duckdb::LogicalOperator &plan, const duckdb::StatementProperties &properties) {
         using enum duckdb::LogicalOperatorType;
         if (plan.type == LOGICAL_SET || plan.type == LOGICAL_RESET) {
             may_have_changed = true;
         } else if (plan.type == LOGICAL_ATTACH) {
             OnAttach(plan.Cast<duckdb::LogicalSimple>().info->Cast<duckdb::AttachInfo>());
+        } else if (plan.type == LOGICAL_ALTER) {
+            OnAlter(plan.Cast<duckdb::LogicalSimple>().info->Cast<duckdb::AlterInfo>());
         }
         for (const auto &[alias, identity] : properties.read_databases) {
             NoteUse(alias);

@@ -39,6 +39,12 @@ struct ServedDefinition {
         } else {
             key += definition.Key();
         }
+        // Sessions that race to create a task or a job each try the same id.
+        if constexpr (Definition::KIND == "task") {
+            key += "/" + definition.Key();
+        } else if constexpr (Definition::KIND == "job") {
+            key += "/" + std::to_string(definition.created_at.time_since_epoch().count());
+        }
     }
 
     //! It stays the same through the definition's life, renames included.

@@ -191,6 +191,7 @@ private:
     void EndTransaction() {
         if (!is_lakes) {
             session->EndMaintenance();
+            session->EndUpkeepClaims();
         }
     }
 

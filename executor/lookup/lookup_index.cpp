@@ -1,5 +1,6 @@
 #include "executor/lookup/lookup_index.hpp"
 
+#include "common/sql_error.hpp"
 #include "executor/host/access.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/waiting.hpp"
@@ -221,7 +222,8 @@ LookupIndex::Version LookupIndex::FindRecent(const LakeMoment &moment, const Tab
     // The feed may not have seen this snapshot yet, or may be failing.
     NoteChange(moment.snapshot);
     const Lock lock(mutex);
-    return Lag() < max_staleness ? published : nullptr;
+    // The lag is that of the published version, and one that has come meanwhile may have another shape.
+    return published == version && Lag() < max_staleness ? version : nullptr;
 }
 
 // Cleaning up deletes the files of expired snapshots together, so one file speaks for the others.
@@ -407,8 +409,15 @@ LookupIndexStatus LookupIndex::Status() const {
         }
     }
     // Commits to other tables leave the version as good as new.
-    if (version && lake && lake->snapshot_id >= version->moment.snapshot &&
-        IsUnchanged(version->moment, {version->moment.attachment, lake->epoch, lake->snapshot_id})) {
+    const auto is_current = [&] {
+        try {
+            return IsUnchanged(version->moment, {version->moment.attachment, lake->epoch, lake->snapshot_id});
+        } catch (const SqlError &) {
+            // The table's name has become ambiguous, which the status shows as its error.
+            return false;
+        }
+    };
+    if (version && lake && lake->snapshot_id >= version->moment.snapshot && is_current()) {
         status.snapshot = lake->snapshot_id;
     } else {
         const Lock lock(mutex);

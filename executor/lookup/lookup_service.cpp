@@ -97,12 +97,18 @@ void LookupService::ReviewTables(const CatalogSnapshot &catalog) {
 
 // An index that was dropped while no process of this host ran has left files that nobody knows the names of.
 void LookupService::RemoveForgottenFilesLater() {
-    if (shelf) {
-        tidying = std::make_unique<Timer>(
-            services.scheduler.After(TIDYING_DELAY, [&scheduler = services.scheduler, files = shelf] {
-                scheduler.Housekeep("remove forgotten lookup files",
-                                    [files](const std::stop_token &) { files->RemoveUnusedFor(MAX_UNUSED_AGE); });
-            }));
+    const auto tidy = [this](const std::stop_token &) {
+        {
+            const Lock lock(mutex);
+            tidying.reset();
+        }
+        RemoveForgottenFilesLater();
+        shelf->RemoveUnusedFor(MAX_UNUSED_AGE);
+    };
+    const Lock lock(mutex);
+    if (shelf && !tidying) {
+        tidying = std::make_unique<Timer>(services.scheduler.After(
+            TIDYING_DELAY, [this, tidy] { services.scheduler.Housekeep("remove forgotten lookup files", tidy); }));
     }
 }
 

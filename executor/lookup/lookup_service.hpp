@@ -63,11 +63,11 @@ private:
     std::map<std::string, Refresher> refreshers STOKER_GUARDED_BY(mutex);
     //! Folded.
     std::set<std::string> table_names STOKER_GUARDED_BY(mutex);
+    std::unique_ptr<Timer> tidying STOKER_GUARDED_BY(mutex);
 
     //! Only Reconcile touches these. The first is by TableRef::Key, and the second is held while there is an index.
     std::map<std::string, std::shared_ptr<RowCache>> tables;
     std::shared_ptr<void> feed_subscription;
-    std::unique_ptr<Timer> tidying;
 };
 
 } // namespace stoker

@@ -4,25 +4,7 @@
 #include "executor/plugin/runtime_keeper.hpp"
 #include "executor/runtime/runtime.hpp"
 
-#include <duckdb/main/connection_manager.hpp>
-#include <duckdb/main/extension/extension_loader.hpp>
-#include <duckdb/planner/extension_callback.hpp>
-
 namespace stoker {
-
-namespace {
-
-class ConnectionWatcher final : public duckdb::ExtensionCallback {
-public:
-    explicit ConnectionWatcher(std::function<void(duckdb::ClientContext &)> prepare) : prepare(std::move(prepare)) {}
-
-    void OnConnectionOpened(duckdb::ClientContext &context) override { prepare(context); }
-
-private:
-    const std::function<void(duckdb::ClientContext &)> prepare;
-};
-
-} // namespace
 
 std::shared_ptr<Runtime> FindRuntime(duckdb::DatabaseInstance &database) {
     const auto keeper = RuntimeKeeper::Of(database);
@@ -44,15 +26,6 @@ std::shared_ptr<Runtime> RuntimeOf(duckdb::ClientContext &context) {
 
 void WatchRuntimes(duckdb::DatabaseInstance &database, std::function<void(Runtime &)> on_start) {
     RuntimeKeeper::Of(database)->Watch(std::move(on_start));
-}
-
-void WatchConnections(duckdb::ExtensionLoader &loader, std::function<void(duckdb::ClientContext &)> prepare) {
-    auto &database = loader.GetDatabaseInstance();
-    const auto watcher = duckdb::make_shared_ptr<ConnectionWatcher>(std::move(prepare));
-    duckdb::ExtensionCallback::Register(database.config, watcher);
-    for (const auto &context : duckdb::ConnectionManager::Get(database).GetConnectionList()) {
-        watcher->OnConnectionOpened(*context);
-    }
 }
 
 } // namespace stoker

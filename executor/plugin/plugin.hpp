@@ -26,8 +26,4 @@ std::shared_ptr<Runtime> RuntimeOf(duckdb::ClientContext &context);
 //! Calls `on_start` with the present runtime and with each later one. It must be quick, and run no SQL.
 void WatchRuntimes(duckdb::DatabaseInstance &database, std::function<void(Runtime &)> on_start);
 
-//! Calls `prepare` for each connection that is open now or opens later, ours too (see IsBackground). DuckDB's list of
-//! connections may be locked, so it should do no more than add a ClientContextState.
-void WatchConnections(duckdb::ExtensionLoader &loader, std::function<void(duckdb::ClientContext &)> prepare);
-
 } // namespace stoker

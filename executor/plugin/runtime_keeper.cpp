@@ -176,6 +176,9 @@ RuntimeKeeper::Retired RuntimeKeeper::Retire() {
     Retired retired;
     if (runtime) {
         retired.runtime = std::move(runtime);
+        if (http_server) {
+            http_server->StopListening();
+        }
         retired.http_server = std::move(http_server);
         options.predecessor_gone = retired.gone.get_future();
     }

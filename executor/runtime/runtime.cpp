@@ -142,7 +142,7 @@ struct Runtime::Parts {
         }
         // A store that was never read may be of a newer format, and must be left untouched.
         if (is_loaded) {
-            cluster->Tick(stop);
+            CallLoggingErrors(std::function([&] { cluster->Tick(stop); }));
         }
     }
 

@@ -112,7 +112,6 @@ struct LakePosition {
 struct LakeState {
     static constexpr size_t MAX_COMMITS = 10'000;
 
-    [[nodiscard]] LakePosition Position() const { return {snapshot_id, snapshot_time}; }
     [[nodiscard]] TableRef RefTo(const std::string &schema, const std::string &name) const {
         return {is_polled ? id : LakeDatabaseId(id), alias, schema, name};
     }

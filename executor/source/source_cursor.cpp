@@ -73,11 +73,13 @@ SourceNews SourceCursor::Advance() {
         }
     });
     const auto earlier_writes = std::exchange(writes, sources.native.log.Current());
-    Diff(earlier_writes.writes, writes.writes, [&](const WriteLog::Key &, const auto *, const WriteLog::Write *write) {
-        if (write) {
-            news.tables.push_back(write->news);
-        }
-    });
+    Diff(earlier_writes.writes, writes.writes,
+         [&](const WriteLog::Key &, const WriteLog::Write *before, const WriteLog::Write *write) {
+             if (write) {
+                 news.tables.emplace_back(write->news).is_newly_named =
+                     write->naming_serial > (before ? before->naming_serial : 0);
+             }
+         });
     news.redefines = news.redefines || earlier_writes.redefinitions != writes.redefinitions;
     return news;
 }

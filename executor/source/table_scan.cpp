@@ -51,16 +51,7 @@ SnapshotId TransactionSnapshot(duckdb::ClientContext &context, duckdb::TableCata
 std::optional<TimePoint> CommitTimeIfRestorable(duckdb::ClientContext &context, duckdb::TableCatalogEntry &table,
                                                 SnapshotId snapshot) {
     const LakeTransaction lake(context, table.catalog.GetAttached());
-    if (lake.Metadata().kind == MetadataKind::DUCKDB) {
-        return std::nullopt;
-    }
-    const auto rows = lake.Select(fmt::format("SELECT snapshot_time FROM {} WHERE snapshot_id = {}",
-                                              lake.Metadata().Table("ducklake_snapshot"), snapshot));
-    if (rows->RowCount() == 0) {
-        return std::nullopt;
-    }
-    const auto time = rows->GetValue(0, 0).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
-    return TimePoint(Duration(time.GetValueUnsafe<int64_t>()));
+    return lake.Metadata().kind == MetadataKind::DUCKDB ? std::nullopt : lake.CommitTime(snapshot);
 }
 
 bool IsPinned(duckdb::TableCatalogEntry &table) {

@@ -110,13 +110,20 @@ std::optional<StorePosition> DefinitionTables::TryWrite(const StorePosition &kno
     const auto table = session.Table(VERSION_TABLE);
     try {
         auto transaction = session.Begin();
-        // Writing first takes the row's lock, so the row read next is exact at any isolation level.
-        session.Write(fmt::format("UPDATE {} SET version = version + 1", table));
-        if (const auto row = ReadVersionRow(session); row.version != next.version || row.digest != known.digest) {
+        if (is_postgres) {
+            // Writing first takes the row's lock, so the row read next is exact at any isolation level.
+            session.Write(fmt::format("UPDATE {} SET version = version", table));
+        }
+        const auto row = ReadVersionRow(session);
+        if (row.version != known.version || row.digest != known.digest) {
             return std::nullopt;
         }
-        session.Write(fmt::format("UPDATE {} SET digest = {}; {}", table, next.digest,
-                                  WriteStatements(session, next.version, changes)));
+        // After an UPDATE, DuckDB refuses a user's CHECKPOINT until every older transaction has ended.
+        const auto advance =
+            is_postgres ? fmt::format("UPDATE {} SET version = {}, digest = {}", table, next.version, next.digest)
+                        : fmt::format("DELETE FROM {0}; INSERT INTO {0} VALUES ({1}, {2}, {3})", table, row.format,
+                                      next.version, next.digest);
+        session.Write(fmt::format("{}; {}", advance, WriteStatements(session, next.version, changes)));
         transaction.Commit();
     } catch (const std::exception &error) {
         if (IsConflict(error)) {

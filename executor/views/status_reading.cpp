@@ -56,7 +56,7 @@ public:
 
     std::vector<ViewStatus> Read(ViewDriver &driver) {
         // This also has the feed read every lake up to now.
-        const auto unscheduled = HostLakeViews(services, stop).Unscheduled(*stored, "");
+        auto unscheduled = HostLakeViews(services, stop).Unscheduled(*stored, "");
         auto views = AllViews(*stored);
         if (!views.empty()) {
             reports = RemoteReports(services.cluster, stop);
@@ -65,14 +65,11 @@ public:
                 reports[id] = {services.cluster.NodeId(), std::move(report)};
             }
         }
-        for (const auto &view : unscheduled) {
-            views.push_back(&*view.definition);
-            catalog.Apply(Put({}, *view.definition));
-            reports[view.definition->id] = {"",
-                                            {.activity = ViewActivity::UNSCHEDULED,
-                                             .waiting_for = "this store does not schedule it. Run SYSTEM START VIEW"}};
+        std::ranges::for_each(
+            views, [&](const ViewDefinition *view) { ReadStateIfUnattended(*view, reports[view->id].report); });
+        for (auto &view : unscheduled) {
+            views.push_back(&AddUnscheduled(*view.definition));
         }
-        std::ranges::for_each(views, [&](const ViewDefinition *view) { ReadStateIfUnattended(*view); });
         const auto arrears = FindArrears(
             catalog, [&](int64_t id) -> const ViewReport & { return reports[id].report; },
             [&](const TableRef &table, const Version &version) {
@@ -100,9 +97,21 @@ private:
         return table;
     }
 
+    const ViewDefinition &AddUnscheduled(ViewDefinition &view) {
+        ViewReport report{.activity = ViewActivity::UNSCHEDULED,
+                          .waiting_for = "this store does not schedule it. Run SYSTEM START VIEW"};
+        ReadStateIfUnattended(view, report);
+        // A copy of a lake has the ids of the original.
+        if (reports.contains(view.id)) {
+            view.id = -std::ssize(reports);
+        }
+        reports[view.id] = {"", std::move(report)};
+        catalog.Apply(Put({}, view));
+        return view;
+    }
+
     //! A dead worker's report may be older than what it stored, and after an hour it is gone.
-    void ReadStateIfUnattended(const ViewDefinition &view) {
-        auto &report = reports[view.id].report;
+    void ReadStateIfUnattended(const ViewDefinition &view, ViewReport &report) {
         const bool is_unscheduled = report.activity == ViewActivity::UNSCHEDULED;
         if ((!is_unscheduled && report.activity != ViewActivity::WAITING_FOR_WORKER) || !DatabaseOf(view.Storage())) {
             return;

@@ -2,7 +2,6 @@
 
 #include "catalog/catalog_snapshot.hpp"
 #include "common/log.hpp"
-#include "common/overloaded.hpp"
 #include "common/sql_text.hpp"
 #include "executor/cluster/report_reading.hpp"
 #include "executor/host/errors.hpp"

@@ -7,6 +7,8 @@
 #include "executor/store/store.hpp"
 #include "executor/views/control/run_state_json.hpp"
 
+#include <boost/scope/scope_exit.hpp>
+
 namespace stoker {
 namespace {
 
@@ -52,12 +54,25 @@ std::string NoWorkerReason(const std::string &pool) {
 
 ViewInbox::ViewInbox(const ViewServices &services, ViewDriver &driver)
     : services(services), driver(driver),
-      inbox(services.cluster, services.scheduler, TOPIC, [this](const MailRequest &mail) {
-          if (this->services.cluster.HoldsPool(FromJson<ViewRequest>(mail.body.at("request")).pool)) {
-              this->services.scheduler.Housekeep("serve a request",
-                                                 [this, mail](const std::stop_token &stop) { Serve(mail, stop); });
-          }
-      }) {}
+      inbox(services.cluster, services.scheduler, TOPIC, [this](const MailRequest &mail) { Receive(mail); }) {}
+
+void ViewInbox::Receive(const MailRequest &mail) {
+    if (!services.cluster.HoldsPool(FromJson<ViewRequest>(mail.body.at("request")).pool)) {
+        return;
+    }
+    if (const Lock lock(mutex); !serving.insert(mail.token).second) {
+        return;
+    }
+    services.scheduler.Housekeep("serve a request", [this, mail](const std::stop_token &stop) {
+        const boost::scope::scope_exit served([&] {
+            const Lock lock(mutex);
+            serving.erase(mail.token);
+        });
+        if (!inbox.HasAnswered(mail.token)) {
+            Serve(mail, stop);
+        }
+    });
+}
 
 void ViewInbox::Serve(const MailRequest &mail, const std::stop_token &stop) {
     const auto request = FromJson<ViewRequest>(mail.body.at("request"));

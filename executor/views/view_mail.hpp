@@ -16,10 +16,14 @@ public:
     void Answer(const std::string &token, const ViewAnswer &answer);
 
 private:
+    void Receive(const MailRequest &mail);
     void Serve(const MailRequest &mail, const std::stop_token &stop);
 
     const ViewServices &services;
     ViewDriver &driver;
+    Mutex mutex;
+    //! Tokens. An asker posts again each second, and a request that was served twice could append twice.
+    std::set<std::string> serving STOKER_GUARDED_BY(mutex);
     Inbox inbox;
 };
 

@@ -53,7 +53,8 @@ ViewService::ViewService(const ViewServices &services) : parts(std::make_unique<
 
 ViewService::~ViewService() = default;
 
-void ViewService::Reconcile(const CatalogSnapshot &, const CatalogSnapshot &after) {
+void ViewService::Reconcile(const CatalogSnapshot &before, const CatalogSnapshot &after) {
+    parts->rewriter.ForgetDropped(before, after);
     parts->driver.Reconcile(after);
 }
 
@@ -92,8 +93,15 @@ void ViewService::TablesDropped(const std::vector<TableRef> &tables, const Catal
         .Await(statement, std::chrono::steady_clock::now() + DROP_PATIENCE);
 }
 
-void ViewService::ForgetUnscheduled(const std::vector<TableRef> &names, const std::stop_token &stop) {
-    for (const auto &name : names) {
+void ViewService::ForgetUnscheduled(const std::vector<TableRef> &dropped, const std::vector<TableRef> &replaced,
+                                    const std::stop_token &stop) {
+    for (const auto &name : dropped) {
+        // A DROP may have been prepared, and never run.
+        if (auto connection = parts->services.connections.Open(stop); !LookUpTable(connection, name)) {
+            DropState(parts->services, {name}, stop);
+        }
+    }
+    for (const auto &name : replaced) {
         DropState(parts->services, {name}, stop);
     }
 }

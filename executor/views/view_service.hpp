@@ -38,7 +38,8 @@ public:
     //! `before` holds the definitions as they were when the drop was bound. It waits for some seconds at most.
     void TablesDropped(const std::vector<TableRef> &tables, const CatalogSnapshot &before, const std::stop_token &stop);
     //! A commit has dropped or reused these names, which an unscheduled view had. Removes what is left of each.
-    void ForgetUnscheduled(const std::vector<TableRef> &names, const std::stop_token &stop);
+    void ForgetUnscheduled(const std::vector<TableRef> &dropped, const std::vector<TableRef> &replaced,
+                           const std::stop_token &stop);
 
 private:
     struct Parts;

@@ -182,7 +182,7 @@ private:
         }
         const auto &key = file.cached.Key();
         if (file.outcome.result == WarmResult::WARM && cache.CachedBytes(key) != key.size_bytes) {
-            file.outcome.result = WarmResult::FAILED;
+            file.outcome.result = WarmResult::REMOVED;
             file.outcome.error =
                 fmt::format("\"{}\" was removed from the cache while it was being warmed", WithoutSignature(key.path));
         }

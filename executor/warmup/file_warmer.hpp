@@ -28,6 +28,8 @@ enum class WarmResult {
     OWNED_ELSEWHERE,
     //! No query could tell that a copy is current, so none is made.
     UNCACHEABLE,
+    //! Its blocks were dropped from the cache as they came, as by SYSTEM DROP CACHE.
+    REMOVED,
     //! The store or the cache disk failed. Blocks that did arrive are kept.
     FAILED,
     STOPPED
@@ -37,7 +39,7 @@ struct WarmOutcome {
     WarmResult result = WarmResult::STOPPED;
     //! What this call downloaded. Blocks that were cached, or that another job or a query was fetching, are not in it.
     uint64_t fetched_bytes = 0;
-    //! For FAILED and UNCACHEABLE. It holds no credential.
+    //! For REMOVED, FAILED and UNCACHEABLE. It holds no credential.
     std::string error;
 };
 

@@ -287,6 +287,12 @@ void JobRun::Settle(const OwedFile &file, const WarmOutcome &outcome) {
     case WarmResult::STOPPED:
         queue.PutBack(file.address);
         break;
+    case WarmResult::REMOVED:
+        if (once_removed.insert(file.address).second) {
+            queue.PutBack(file.address);
+            break;
+        }
+        [[fallthrough]];
     case WarmResult::FAILED:
         Fail(file, outcome.error);
         break;
@@ -317,6 +323,7 @@ void JobRun::Fail(const OwedFile &file, const std::string &error) {
 void JobRun::Post() {
     failed_again = failed_again && queue.FailingFiles() > 0;
     std::erase_if(uncacheable, [&](const auto &entry) { return !queue.IsSkipped(entry.first); });
+    std::erase_if(once_removed, [&](const auto &address) { return !queue.IsPending(address); });
     JobProgress posted = progress;
     posted.pending_files = queue.PendingFiles();
     posted.pending_bytes = queue.PendingBytes();

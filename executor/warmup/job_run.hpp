@@ -107,6 +107,8 @@ private:
     std::string download_error;
     //! Why, for each file that is skipped for that.
     std::map<FileAddress, std::string> uncacheable;
+    //! The pending files that were dropped while they were being warmed. Only a second time counts as a failure.
+    std::set<FileAddress> once_removed;
     bool failed_again = false;
     std::optional<TimePoint> trouble_since;
 };

@@ -69,6 +69,10 @@ bool LoadRun::FollowLakes(const LakeStates &states) {
             continue;
         }
         const bool is_new = !lake.cursor.Lake();
+        // The lake has been restored, and gives those snapshot ids to new commits.
+        if (is_new && state->snapshot_id < lake.warmed_through) {
+            lake.warmed_through = -1;
+        }
         const bool had_tables = lake.cursor.HasTables();
         const LoadChanges changes = lake.cursor.Advance(state);
         has_unaudited_lake = has_unaudited_lake || (is_new && lake.warmed_through >= 0);

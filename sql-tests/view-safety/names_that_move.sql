@@ -81,3 +81,15 @@ ALTER TABLE lake.t ADD COLUMN n INTEGER DEFAULT 4;
 COMMIT;
 REFRESH MATERIALIZED VIEW lake.asked;
 FROM lake.asked, lake.follows;
+
+-- One transaction makes a table that hides the view's, and fills it.
+CREATE SCHEMA near;
+CREATE SCHEMA far;
+CREATE TABLE far.hidden AS SELECT 1 AS n;
+SET search_path = 'near,far';
+CREATE MATERIALIZED VIEW main.of_hidden REFRESH ON COMMIT AS FROM hidden;
+BEGIN;
+CREATE TABLE near.hidden (n INTEGER);
+INSERT INTO near.hidden VALUES (2);
+COMMIT;
+FROM main.of_hidden;

@@ -219,6 +219,7 @@ TEST_CASE("a small refresh that turns endless holds up no other", "[views]") {
     lake.Run(fmt::format("ALTER MATERIALIZED VIEW v6 MODIFY QUERY {}", ENDLESS));
     lake.engine->AdvanceClock(1h);
     AwaitTrue(lake, "SELECT count(*) = 11 FROM system.view_refreshes WHERE refreshes = 2");
+    AwaitStatus(lake, "v6", "Running");
     CHECK(Status(lake, "status", "v6") == "Running");
 }
 

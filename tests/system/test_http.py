@@ -78,7 +78,7 @@ def busy(port, make_lake, start_node):
         ALTER EXECUTION POOL {ODD_SQL} SET MAX_CONCURRENCY = 0;
         SYSTEM REFRESH VIEW {ODD_SQL};
 
-        CREATE TASK upkeep EVERY 1 YEAR AS SELECT 1; EXECUTE TASK upkeep;
+        CREATE TASK upkeep EVERY 1000 YEAR AS SELECT 1; EXECUTE TASK upkeep;
 
         CREATE TABLE texts (text VARCHAR);
         CREATE MATERIALIZED VIEW numbers REFRESH SETTINGS refresh_retries = 0 AS SELECT text::INT AS n FROM texts;

@@ -18,6 +18,9 @@ from tools.servers.clients import BUILD, DUCKDB_EXTENSIONS, REPOSITORY
 
 OUR_VARIABLES = ("STOKER_", "PYTHON", "MAKE", "MFLAGS", "BUILD")
 
+# The first test to run pays for the wheel and the downloads, or for a whole build.
+pytestmark = pytest.mark.timeout(0 if os.environ.get("STOKER_INSTALL_FROM") == "git" else 900)
+
 
 def outside_environment(path="/usr/bin:/bin"):
     """Keeps the settings for mirrors and proxies."""
@@ -221,6 +224,11 @@ def test_a_dbt_model_is_a_view_in_a_lake_on_s3(dbt, make_lake):
     model("table", "SELECT nothing")
     assert "nothing" in dbt.failure("run", "--select", "overall")
     assert len(views()) == 3
+    model("table")
+    dbt.run("run", "--select", "overall")
+    dbt.write_model("overall", "materialized='materialized_view', pool='missing'", "SELECT 1 AS total")
+    assert "missing" in dbt.failure("run", "--select", "overall")
+    assert dbt.rows("FROM lake.overall") == [(50,)]
     for materialized, count in [("table", 2), ("materialized_view", 3)]:
         model(materialized)
         dbt.run("run", "--select", "overall+")

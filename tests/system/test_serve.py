@@ -56,7 +56,8 @@ def test_it_works_until_sigterm_and_its_script_can_run_again(serve, make_lake, t
             SETTINGS refresh_retries = 0 AS SELECT n::INT AS n FROM read_csv('reading.csv', all_varchar = true);"""
     for reading in (2, 3):
         server = serve(script, "shop.duckdb")
-        (tmp_path / "reading.csv").write_text("n\nbroken\n")
+        (tmp_path / "draft.csv").write_text("n\nbroken\n")
+        (tmp_path / "draft.csv").replace(tmp_path / "reading.csv")
         server.wait_for(r"\n\d{4}-\S+Z ERROR refresh of shop.main.readings failed: .*broken.*\n")
         (tmp_path / "reading.csv").write_text(f"n\n{reading}\n")
         server.wait_for("INFO  refresh of shop.main.readings recovered")

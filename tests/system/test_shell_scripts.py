@@ -137,6 +137,7 @@ def test_a_script_that_ends_too_soon_is_an_error(script):
         "CREATE SECRET (TYPE s3, SECRET 'hunter22' REGION 'x')",
         "CREATE SECRET (TYPE s3, SECRET = 'hunter22', 'hunter22')",
         "CREATE SECRET (TYPE s3, SECRET 'hunter22)",
+        'CREATE SECRET (TYPE s3, SECRET "hunter22" REGION "x")',
         "ATACH 'postgres://me:hunter22@127.0.0.1/db'",
     ],
 )

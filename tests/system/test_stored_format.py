@@ -2,13 +2,13 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 import duckdb
 import pytest
 
 from tools.servers.clients import EXTENSION, rows, value
-from tools.servers.processes import wait_until
 
 STORED = Path(__file__).parents[1] / "stored"
 ATTACH = "ATTACH 'ducklake:lake.ducklake' AS lake"
@@ -146,7 +146,9 @@ def test_a_migration_is_killed_again_and_again(connect, start_node):
             seen.extend([now] if (now := sizes()) != seen[-1] else [])
             return len(seen) > kills + 1 or Path("done.csv").exists()
 
-        wait_until(has_gone_far_enough, "the migration to write")
+        # The whole migration can fit between two looks of wait_until.
+        while not has_gone_far_enough():
+            time.sleep(0.001)
         node.kill()
         kills += 1
         with connect(STORE, ATTACH, stoker=False) as plain:

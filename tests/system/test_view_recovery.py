@@ -101,7 +101,7 @@ def test_a_view_whose_table_is_dropped_while_a_replacement_fails_is_dropped(conn
             source.write("not a number")
         with pytest.raises(duckdb.Error, match="was not created"):
             replacing.result()
-    wait_until(lambda: rows(connection, "SELECT view FROM system.view_refreshes") == [], timeout_s=20)
+    wait_until(lambda: rows(connection, "SELECT view FROM system.view_refreshes") == [])
 
 
 def test_the_old_name_is_not_free_while_a_view_is_being_renamed(connect, make_lake, s3):

@@ -306,8 +306,12 @@ def test_a_wiped_cache_is_behind_and_then_warm_again(make_lake, open_lake, s3, t
     db.execute("WAIT WARM UP JOB")
     assert rows(db, COLD_TABLES) == []
 
-    shutil.rmtree(tmp_path / "home.duckdb.stoker")
-    wait_until(lambda: rows(db, COLD_TABLES) == [], "a wipe during work to be noticed")
+    warmed_bytes = value(db, "SELECT sum(cached_bytes) FROM system.cached_tables")
+    s3.reset()
+    # In one step, since the job writes there meanwhile.
+    (tmp_path / "home.duckdb.stoker").rename(tmp_path / "wiped")
+    wait_until(lambda: s3.downloaded_bytes() >= warmed_bytes > 0, "a wipe during work to be noticed")
+    wait_until(lambda: rows(db, COLD_TABLES) == [], "the files to be back")
 
 
 def test_racing_connections_get_one_job_and_one_error(make_lake, open_lake):

@@ -157,6 +157,8 @@ def test_work_resumes_after_postgres_has_been_down(writer, join, postgres):
     with pytest.raises(duckdb.Error, match="cannot be reached"):
         reader.rows("WAIT WARM UP JOB")
     postgres.start()
-    wait_until(lambda: job(writer, "err_msg") is None, "the nodes to find each other again")
+    wait_until(
+        lambda: all(job(node, "err_msg") is None for node in (reader, writer)), "the nodes to find each other again"
+    )
     writer.rows(f"{LOAD}; WAIT WARM UP JOB")
     assert (is_warm(reader), job(writer, "trigger_gap_ms")) == (True, 0)

@@ -9,7 +9,6 @@
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include <fstream>
-#include <numeric>
 #include <set>
 
 namespace stoker::fuzz {

@@ -1,5 +1,7 @@
 #include "tools/golden/result_text.hpp"
 
+#include "common/sql_text.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,10 +12,6 @@ namespace stoker::golden {
 namespace {
 
 using Line = std::vector<std::string>;
-
-size_t Width(const std::string &text) {
-    return static_cast<size_t>(std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
-}
 
 std::vector<Line> LinesOfRow(const Result::Row &row) {
     std::vector<Line> lines(1, Line(row.size()));
@@ -40,7 +38,7 @@ std::string AsTable(const Result &result) {
     Line rule(result.columns.size());
     for (const auto &line : lines) {
         for (size_t column = 0; column < line.size(); column++) {
-            rule[column].resize(std::max(rule[column].size(), Width(line[column])), '-');
+            rule[column].resize(std::max(rule[column].size(), CountCharacters(line[column])), '-');
         }
     }
     lines.insert(lines.begin() + 1, rule);
@@ -48,7 +46,7 @@ std::string AsTable(const Result &result) {
     std::string text;
     for (auto &line : lines) {
         for (size_t column = 0; column < line.size(); column++) {
-            line[column].append(rule[column].size() - Width(line[column]), ' ');
+            line[column].append(rule[column].size() - CountCharacters(line[column]), ' ');
         }
         text += fmt::format("| {} |\n", fmt::join(line, " | "));
     }
@@ -56,7 +54,7 @@ std::string AsTable(const Result &result) {
 }
 
 std::string AsLines(const Result &result) {
-    const size_t width = std::ranges::max(result.columns | std::views::transform(Width));
+    const size_t width = std::ranges::max(result.columns | std::views::transform(CountCharacters));
     std::string text = result.rows.empty() ? "(no rows)\n" : "";
     for (const auto &row : result.rows) {
         text += text.empty() ? "" : "\n";

@@ -14,7 +14,7 @@ wheel: all ## Build the Python wheel in dist/
 	python -m pip wheel --no-deps --wheel-dir dist .
 
 check-git-install: $(DUCKDB_STAMP) ## Check pip install git+file://..., which builds the last commit from nothing
-	STOKER_INSTALL_FROM=git pytest --timeout 0 tests/system/test_python_package.py
+	STOKER_INSTALL_FROM=git pytest tests/system/test_python_package.py
 
 pytest: everything ## Run the system tests, or some: ARGS='-k shell'
 	pytest $(ARGS)

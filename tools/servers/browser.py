@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from tools.servers.processes import LOOPBACK, end, spawn
+from tools.servers.processes import LOOPBACK, end, spawn, wait_until
 
 FLAGS = [
     "--headless",
@@ -48,6 +48,8 @@ class Browser:
 
     def open(self, url: str) -> None:
         self.call("Page.navigate", url=url)
+        # Until then an evaluation could meet the change of document.
+        wait_until(lambda: self.call("Page.getFrameTree")["frameTree"]["frame"]["url"] != "about:blank", "the page")
 
     def evaluate(self, expression: str) -> Any:
         return self.call("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")

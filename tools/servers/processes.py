@@ -1,6 +1,8 @@
 """Starting, awaiting and ending child processes."""
 
+import contextlib
 import ctypes
+import os
 import signal
 import socket
 import subprocess
@@ -16,12 +18,16 @@ T = TypeVar("T")
 LOOPBACK = "127.0.0.1"
 _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl
+# Below the kernel's own range, so that no client takes one before its server does. Each process starts elsewhere.
+_ports = iter(range(11_000 + os.getpid() % 40 * 500, 32_768))
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return int(probe.getsockname()[1])
+    for port in _ports:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((LOOPBACK, port))
+            return port
+    raise OSError("no port is free")
 
 
 def spawn(command: Sequence[object], **options: Any) -> subprocess.Popen[bytes]:

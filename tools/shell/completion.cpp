@@ -125,8 +125,7 @@ public:
         } else if (Back(0).Is("VIEW")) {
             AddNames(VIEWS);
             AddNames(CONTAINERS);
-        } else if (IsAnyOf(Back(0),
-                           {"FROM", "JOIN", "INTO", "TABLE", "UPDATE", "DESCRIBE", "SUMMARIZE", "ON", "USE"})) {
+        } else if (Back(0).IsAnyOf({"FROM", "JOIN", "INTO", "TABLE", "UPDATE", "DESCRIBE", "SUMMARIZE", "ON", "USE"})) {
             AddNames(fmt::format("SELECT table_name, '' FROM {} WHERE (database_name = current_database() AND "
                                  "schema_name = current_schema()) OR database_name = 'temp'",
                                  ALL_TABLES));
@@ -144,17 +143,13 @@ public:
     }
 
 private:
-    static bool IsAnyOf(const Token &token, std::initializer_list<std::string_view> words) {
-        return std::ranges::any_of(words, [&](auto word) { return token.Is(word); });
-    }
-
     [[nodiscard]] Token Back(size_t distance) const {
         return distance < before.size() ? before[before.size() - 1 - distance] : Token();
     }
 
     [[nodiscard]] bool ExpectsGroup() const {
         return Back(0).Is('@') || Back(0).Is("CLUSTER") || (Back(0).Is("GROUP") && Back(1).Is("COMPUTE")) ||
-               (Back(0).Is('=') && IsAnyOf(Back(1), {"ACTIVE", "STANDBY", "COMPUTE_GROUP"}));
+               (Back(0).Is('=') && Back(1).IsAnyOf({"ACTIVE", "STANDBY", "COMPUTE_GROUP"}));
     }
 
     //! What follows `database.container.`, or `container.` for a schema or a database.

@@ -44,9 +44,11 @@ void HideStrings(std::string &message, const std::string &sql) {
     bool has_strings = false;
     Scanner scanner(sql);
     for (auto token = scanner.Next(); token.kind != TokenKind::END; token = scanner.Next()) {
-        if (token.kind == TokenKind::STRING || token.kind == TokenKind::UNCLOSED) {
+        // DuckDB takes a secret's value, or a database's address, in double quotes too.
+        if (token.kind == TokenKind::STRING || token.kind == TokenKind::QUOTED_NAME ||
+            token.kind == TokenKind::UNCLOSED) {
             has_strings = true;
-            const auto content = token.text.substr(1, token.text.size() - (token.kind == TokenKind::STRING ? 2 : 1));
+            const auto content = token.text.substr(1, token.text.size() - (token.kind == TokenKind::UNCLOSED ? 1 : 2));
             if (content.size() >= MIN_HIDDEN_BYTES) {
                 boost::replace_all(message, content, "***");
             }

@@ -1,21 +1,16 @@
+#include "common/json.hpp"
 #include "executor/plugin/value_text.hpp"
 #include "tools/shell/result_printer.hpp"
-
-#include <nlohmann/json.hpp>
 
 namespace stoker::shell {
 namespace {
 
 using duckdb::LogicalTypeId;
 
-std::string JsonString(const std::string &text) {
-    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 //! Numbers keep all their digits. JSON has no NaN or infinity, so those are strings.
 std::string ScalarAsJson(const duckdb::LogicalType &type, const std::string &text) {
     const bool may_be_bare = type.IsNumeric() || type.id() == LogicalTypeId::BOOLEAN || type.IsJSONType();
-    return may_be_bare && nlohmann::json::accept(text) ? text : JsonString(text);
+    return may_be_bare && nlohmann::json::accept(text) ? text : DumpJson(text);
 }
 
 std::string ValueAsJson(duckdb::ClientContext &context, const duckdb::Value &value) {
@@ -28,7 +23,7 @@ std::string ValueAsJson(duckdb::ClientContext &context, const duckdb::Value &val
     };
     std::vector<std::string> parts;
     const auto add_member = [&](const std::string &name, const duckdb::Value &member) {
-        parts.push_back(JsonString(name) + ':' + ValueAsJson(context, member));
+        parts.push_back(DumpJson(name) + ':' + ValueAsJson(context, member));
     };
     const auto as_array = [&](const duckdb::vector<duckdb::Value> &elements) {
         for (const auto &element : elements) {
@@ -69,7 +64,7 @@ public:
         auto names = heading.names;
         duckdb::QueryResult::DeduplicateColumns(names);
         for (const auto &name : names) {
-            keys.push_back((keys.empty() ? "{" : ",") + JsonString(name) + ':');
+            keys.push_back((keys.empty() ? "{" : ",") + DumpJson(name) + ':');
         }
     }
 

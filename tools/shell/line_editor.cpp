@@ -1,5 +1,6 @@
 #include "tools/shell/line_editor.hpp"
 
+#include "common/sql_text.hpp"
 #include "tools/shell/terminal.hpp"
 
 #include <fmt/format.h>
@@ -26,10 +27,6 @@ constexpr std::array<std::pair<const char *, const char *>, 8> KEYS{{
     {"\\e[1;5C", "em-next-word"},
     {"\\e[1;5D", "ed-prev-word"},
 }};
-
-bool ContinuesCharacter(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
 
 //! A tab with more input right behind it was pasted, not typed.
 bool IsPasting() {

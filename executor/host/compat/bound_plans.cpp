@@ -1,11 +1,11 @@
 #include "executor/host/compat/bound_plans.hpp"
 
+#include "executor/host/compat/lake_scan.hpp"
+
 #include "executor/host/compat/iceberg_scan.hpp"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
-#include <duckdb/common/serializer/binary_serializer.hpp>
-#include <duckdb/common/serializer/memory_stream.hpp>
 #include <duckdb/function/aggregate/distributive_function_utils.hpp>
 #include <duckdb/function/aggregate/distributive_functions.hpp>
 #include <duckdb/optimizer/expression_rewriter.hpp>
@@ -21,15 +21,6 @@
 namespace stoker {
 
 namespace {
-
-std::string SerializedScan(const duckdb::LogicalGet &get) {
-    duckdb::MemoryStream stream;
-    duckdb::BinarySerializer serializer(stream);
-    serializer.Begin();
-    get.function.serialize(serializer, get.bind_data.get(), get.function);
-    serializer.End();
-    return {duckdb::const_char_ptr_cast(stream.GetData()), stream.GetPosition()};
-}
 
 //! The step that flattens subqueries knows a count, which must be 0 and not NULL over no rows, by the addresses of its
 //! functions. In Python and the CLI the catalog's are those of another copy of DuckDB than the one that we call.

@@ -19,6 +19,15 @@ bool HasOwnFiles(const duckdb::LogicalGet &scan) {
 
 } // namespace
 
+std::string SerializedScan(const duckdb::LogicalGet &scan) {
+    duckdb::MemoryStream stream;
+    duckdb::BinarySerializer serializer(stream);
+    serializer.Begin();
+    scan.function.serialize(serializer, scan.bind_data.get(), scan.function);
+    serializer.End();
+    return {duckdb::const_char_ptr_cast(stream.GetData()), stream.GetPosition()};
+}
+
 bool IsLakeScanFunction(const duckdb::LogicalGet &scan) {
     return scan.function.name == "ducklake_scan" && scan.bind_data;
 }
@@ -27,13 +36,8 @@ std::optional<int64_t> SnapshotOfWholeTableScan(const duckdb::LogicalGet &scan) 
     if (!IsLakeScanFunction(scan) || !scan.function.serialize || !HasOwnFiles(scan)) {
         return std::nullopt;
     }
-    duckdb::MemoryStream stream;
-    duckdb::BinarySerializer writer(stream);
-    writer.Begin();
-    scan.function.serialize(writer, scan.bind_data.get(), scan.function);
-    writer.End();
-
-    stream.Rewind();
+    auto bytes = SerializedScan(scan);
+    duckdb::MemoryStream stream(duckdb::data_ptr_cast(bytes.data()), bytes.size());
     duckdb::BinaryDeserializer reader(stream);
     reader.Begin();
     reader.ReadProperty<std::string>(100, "catalog_name");

@@ -3,9 +3,9 @@
 #include "common/sql_error.hpp"
 #include "executor/host/compat/exported_methods.hpp"
 #include "executor/host/compat/lake_catalogs.hpp"
+#include "executor/host/compat/stale_schemas.hpp"
 #include "executor/host/compat/table_function_call.hpp"
 
-#include "executor/host/compat/stale_schemas.hpp"
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_search_path.hpp>
 #include <duckdb/main/attached_database.hpp>
@@ -57,7 +57,7 @@ duckdb::Transaction &TransactionOn(duckdb::ClientContext &context, duckdb::Attac
 } // namespace
 
 LakeTransaction::LakeTransaction(duckdb::ClientContext &context, duckdb::AttachedDatabase &lake)
-    : transaction(&TransactionOn(context, lake)), connection(&MethodsOf(*transaction).get_connection(transaction)),
+    : transaction(&TransactionOn(context, lake)), connection(&MetadataConnectionOf(*transaction)),
       metadata(MetadataOf(*connection->context)) {}
 
 LakeTransaction::LakeTransaction(duckdb::ClientContext &context, const std::string &alias)
@@ -93,11 +93,30 @@ duckdb::unique_ptr<duckdb::MaterializedQueryResult> LakeTransaction::Select(std:
     return result;
 }
 
+std::optional<TimePoint> LakeTransaction::CommitTime(int64_t snapshot) const {
+    const auto rows = Select(fmt::format("SELECT snapshot_time FROM {} WHERE snapshot_id = {}",
+                                         metadata.Table("ducklake_snapshot"), snapshot));
+    return rows->RowCount() == 0 ? std::nullopt : std::optional(TimeIn(rows->GetValue(0, 0)));
+}
+
 bool LakeTransaction::HasTable(const std::string &name) const {
     if (metadata.kind == MetadataKind::DUCKDB) {
         return connection->TableInfo(metadata.database, metadata.schema, name) != nullptr;
     }
     return Select(metadata.SearchFor(name))->RowCount() > 0;
+}
+
+TimePoint TimeIn(const duckdb::Value &value) {
+    const auto time = value.DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
+    return TimePoint(Duration(time.IsNull() ? 0 : time.GetValueUnsafe<int64_t>()));
+}
+
+int64_t NumberIn(const duckdb::Value &value) {
+    return value.IsNull() ? 0 : value.GetValue<int64_t>();
+}
+
+duckdb::Connection &MetadataConnectionOf(duckdb::Transaction &transaction) {
+    return MethodsOf(transaction).get_connection(&transaction);
 }
 
 LakeMetadata MetadataOf(duckdb::ClientContext &metadata_context) {

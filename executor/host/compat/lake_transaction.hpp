@@ -1,10 +1,12 @@
 #pragma once
 
+#include "common/time.hpp"
 #include "executor/host/compat/lake_metadata.hpp"
 
 #include <duckdb.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,6 +41,8 @@ public:
     //! Runs `Metadata().Query(select)` in the metadata transaction, and throws if it fails. A failure can spoil the
     //! session's transaction, so name no table that may be missing without asking HasTable first.
     [[nodiscard]] duckdb::unique_ptr<duckdb::MaterializedQueryResult> Select(std::string_view select) const;
+    //! Nothing if the snapshot has expired.
+    [[nodiscard]] std::optional<TimePoint> CommitTime(int64_t snapshot) const;
     //! For the metadata tables that DuckLake makes on demand, such as `ducklake_inlined_delete_7`.
     [[nodiscard]] bool HasTable(const std::string &name) const;
 
@@ -50,6 +54,13 @@ private:
     duckdb::Connection *connection;
     LakeMetadata metadata;
 };
+
+//! These read a column of the metadata, where SQLite gives only text. NULL counts as 0.
+TimePoint TimeIn(const duckdb::Value &value);
+int64_t NumberIn(const duckdb::Value &value);
+
+//! Takes one of DuckLake's transactions.
+duckdb::Connection &MetadataConnectionOf(duckdb::Transaction &transaction);
 
 //! Where the metadata is, given a connection that DuckLake opened. Its search path is exactly that schema.
 LakeMetadata MetadataOf(duckdb::ClientContext &metadata_context);

@@ -49,8 +49,9 @@ public:
             struct stat known{};
             return fstat(entry.second, &known) == 0 && known.st_nlink == 0 && close(entry.second) == 0;
         });
-        const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
-        return files[identity] = file >= 0 ? file : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+        file = file >= 0 ? file : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        return file >= 0 ? files[identity] = file : file;
     }
 
 private:

@@ -5,6 +5,7 @@
 #include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/lake_commit.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/instance_state.hpp"
 
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context_state.hpp>
@@ -12,6 +13,10 @@
 
 namespace stoker {
 namespace {
+
+struct StaleSchemas {
+    std::atomic<uint64_t> count{0};
+};
 
 bool MissesInlinedTable(std::string_view error) {
     // DuckLake probes for other tables all the time, and those errors go on to suggest this one.
@@ -29,6 +34,7 @@ void ForgetSchema(duckdb::ClientContext &metadata_context, duckdb::AttachedDatab
         OpenBeside(metadata_context).WithContext([&](duckdb::ClientContext &context) {
             invalidate(&catalog, LakeTransaction(context, lake).Snapshot().schema_version);
         });
+        InstanceState<StaleSchemas>(*metadata_context.db)->count++;
     }
 }
 
@@ -45,6 +51,10 @@ struct FailureWatcher final : duckdb::ClientContextState {
 
 void WatchForStaleSchemas(duckdb::ClientContext &context) {
     context.registered_state->GetOrCreate<FailureWatcher>("stoker_stale_schemas");
+}
+
+uint64_t CountStaleSchemas(duckdb::DatabaseInstance &database) {
+    return InstanceState<StaleSchemas>(database)->count;
 }
 
 void ForgetSchemaIfStale(duckdb::ClientContext &metadata_context, std::string_view error) {

@@ -1,7 +1,10 @@
 #include "executor/lookup/index/run_writer.hpp"
 
+#include "executor/storage/file_shelf.hpp"
+
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace stoker {
 namespace {
@@ -20,6 +23,14 @@ RunWriter::RunWriter(uint64_t expected_keys, const Space &space, const CheckStop
     : space(space), check_stop(check_stop), capacity(BufferCapacity(expected_keys, space)),
       buffer(space.InMemory(capacity * sizeof(KeyEntry))) {}
 
+RunWriter::~RunWriter() {
+    for (const auto &run : runs) {
+        if (run->IsOnDisk()) {
+            space.shelf->Remove({space.folder, run->Name()});
+        }
+    }
+}
+
 void RunWriter::BeginFile(const FileKeys &file) {
     files.push_back(&file);
 }
@@ -37,7 +48,7 @@ KeyIndex::Runs RunWriter::Finish() && {
     if (count > 0) {
         Flush();
     }
-    return std::move(runs);
+    return std::exchange(runs, {});
 }
 
 } // namespace stoker

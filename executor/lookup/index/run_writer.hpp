@@ -9,6 +9,9 @@ class RunWriter {
 public:
     //! `expected_keys` only sizes the buffer. The other two must outlive this.
     RunWriter(uint64_t expected_keys, const Space &space, const CheckStop &check_stop);
+    RunWriter(const RunWriter &) = delete;
+    //! Removes the files of a build that did not finish, which no version would ever sweep.
+    ~RunWriter();
 
     //! The file must outlive this, and have the id of each row before that row is added.
     void BeginFile(const FileKeys &file);

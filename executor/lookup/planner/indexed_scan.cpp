@@ -132,14 +132,16 @@ LookupIndex::Version IndexedScan::ReadyVersion(const Candidate &candidate, bool 
     }
     auto &index = *candidate.index;
     const auto known = index.Newest();
-    const auto shape = std::make_shared<const TableShape>(ColumnsOfScan(*scan.bind_data), candidate.columns);
+    const TableShape shape(ColumnsOfScan(*scan.bind_data), candidate.columns);
     LookupIndex::Version version;
-    if (is_only_explained || !known) {
-        version = index.FindReady(context, table, *snapshot, *shape, Duration::zero());
-    } else if (IsBackground(context) && *snapshot == TransactionSnapshot(context, table)) {
-        version = index.CatchUp(context, table, shape);
+    const bool may_wait = known && !is_only_explained;
+    if (may_wait && IsBackground(context) && *snapshot == TransactionSnapshot(context, table)) {
+        version = index.CatchUp(context, table, std::make_shared<const TableShape>(shape));
+        // Only a refresh publishes that version, and sweeps the files that it has replaced.
+        lookups->Demand(index, false);
     } else {
-        version = index.FindReady(context, table, *snapshot, *shape, Patience(index, known->row_count));
+        version = index.FindReady(context, table, *snapshot, shape,
+                                  may_wait ? Patience(index, known->row_count) : Duration::zero());
     }
     if (!version && !is_only_explained) {
         lookups->Demand(index, !index.Newest());

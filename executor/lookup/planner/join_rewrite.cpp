@@ -8,6 +8,7 @@
 #include "executor/lookup/planner/join_conditions.hpp"
 #include "executor/lookup/planner/logical_lookup_join.hpp"
 #include "executor/lookup/planner/lookup_session.hpp"
+#include "executor/lookup/planner/processing_time.hpp"
 #include "executor/source/table_scan.hpp"
 
 #include <duckdb/catalog/catalog.hpp>

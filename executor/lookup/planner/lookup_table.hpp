@@ -44,7 +44,4 @@ std::vector<std::shared_ptr<LookupIndex>> IndexesOn(duckdb::TableCatalogEntry &t
 //! The unnamed index. Throws SqlError, with the statement to run, if there is none.
 std::shared_ptr<LookupIndex> RequireIndex(duckdb::TableCatalogEntry &table, LookupService &lookups);
 
-//! Throws SqlError unless the column is defined, somewhere in the plan, as the present time.
-void RequireProcessingTime(duckdb::LogicalOperator &plan, duckdb::ColumnBinding column);
-
 } // namespace stoker

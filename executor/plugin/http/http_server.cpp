@@ -1,5 +1,6 @@
 #include "executor/plugin/http/http_server.hpp"
 
+#include "common/json.hpp"
 #include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
@@ -59,10 +60,6 @@ std::unique_ptr<InterruptibleServer> MakeServer(std::stop_token stop) {
     auto server = std::make_unique<InterruptibleServer>(std::move(stop));
     sigaction(SIGPIPE, &hosts_action, nullptr);
     return server;
-}
-
-std::string Dump(const nlohmann::json &json) {
-    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 } // namespace
@@ -160,10 +157,10 @@ void HttpServer::Parts::AddRoutes() {
         const auto &services = runtime.Services();
         const auto running = ReadQueue(services.ForPools(), stop, 0);
         const auto history = ReadHistory(services.ForPools(), stop, RUNS_PER_POOL);
-        return Dump(PageJson(ReadStatus(runtime, stop), running, history));
+        return DumpJson(PageJson(ReadStatus(runtime, stop), running, history));
     });
     Route("/api/warmup_event_driven_stats", JSON,
-          [this, stop] { return Dump(EventDrivenStatsJson(runtime.WarmUp().Status(stop))); });
+          [this, stop] { return DumpJson(EventDrivenStatsJson(runtime.WarmUp().Status(stop))); });
     Route("/metrics", "text/plain; version=0.0.4; charset=utf-8",
           [this, stop] { return RenderMetrics(ReadStatus(runtime, stop)); });
     Route("/ready", TEXT, [this] {
@@ -195,9 +192,14 @@ HttpServer::HttpServer(const HttpAddress &address, Runtime &runtime) : parts(std
     parts->server->wait_until_ready();
 }
 
+void HttpServer::StopListening() {
+    if (parts->closing.request_stop()) {
+        parts->server->stop();
+    }
+}
+
 HttpServer::~HttpServer() {
-    parts->closing.request_stop();
-    parts->server->stop();
+    StopListening();
     parts->listener.join();
 }
 

@@ -26,6 +26,9 @@ public:
     //! Interrupts the requests in progress and joins their threads.
     ~HttpServer();
 
+    //! Frees the port at once, for a successor.
+    void StopListening();
+
 private:
     struct Parts;
     std::unique_ptr<Parts> parts;

@@ -20,7 +20,7 @@ StatusSnapshot ReadStatus(Runtime &runtime, const std::stop_token &stop) {
                           .tasks = runtime.Tasks().Status(stop),
                           .warm_up = runtime.WarmUp().Status(stop),
                           .lookups = runtime.Lookups().Status()};
-    status.store_error = runtime.StoreError().value_or(services.cluster.Error().value_or(""));
+    status.store_error = runtime.StoreError().value_or("");
     for (const auto &totals : status.warm_up.groups) {
         if (const auto cache = services.caches.Find(totals.group->Key())) {
             status.caches[totals.group->name] = cache->Stats();

@@ -6,10 +6,6 @@
 namespace stoker {
 namespace {
 
-int64_t NumberIn(const duckdb::Value &value) {
-    return value.IsNull() ? 0 : value.GetValue<int64_t>();
-}
-
 [[noreturn]] void ThrowExpired() {
     throw std::runtime_error("the snapshot that it last read has expired");
 }
@@ -24,13 +20,11 @@ LakeHistory::LakeHistory(duckdb::ClientContext &context, duckdb::TableCatalogEnt
     : lake(context, table.ParentCatalog().GetAttached()), now(lake.Snapshot().id), table_id(table_id) {}
 
 void LakeHistory::RequireSnapshot(int64_t snapshot, TimePoint commit_time) const {
-    const auto result =
-        lake.Select(fmt::format("SELECT snapshot_time FROM {} WHERE snapshot_id = {}", Table("snapshot"), snapshot));
-    if (result->RowCount() != 1) {
+    const auto time = lake.CommitTime(snapshot);
+    if (!time) {
         ThrowExpired();
     }
-    const auto time = result->GetValue(0, 0).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
-    if (time.IsNull() || TimePoint(Duration(time.GetValueUnsafe<int64_t>())) != commit_time) {
+    if (*time != commit_time) {
         throw std::runtime_error("a lake that it reads has been restored");
     }
 }

@@ -2,6 +2,7 @@
 
 #include "common/backoff.hpp"
 #include "common/sql_error.hpp"
+#include "executor/host/compat/lake_transaction.hpp"
 #include "executor/host/compat/quack_statements.hpp"
 #include "executor/host/compat/table_function_call.hpp"
 #include "executor/source/ducklake/commit_label.hpp"
@@ -43,11 +44,6 @@ void BoundLockWaits(duckdb::ClientContext &context, const LakeMetadata &metadata
     }
 }
 
-TimePoint TimeOf(const duckdb::Value &value) {
-    const auto time = value.DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
-    return TimePoint(Duration(time.IsNull() ? 0 : time.GetValueUnsafe<int64_t>()));
-}
-
 //! Takes a row's columns from left to right. It casts each, since SQLite gives only text.
 template <class Row>
 class Fields {
@@ -64,7 +60,7 @@ public:
     bool Flag() { return Optional<bool>().value_or(false); }
     std::string Text() { return Optional<std::string>().value_or(""); }
     StoredPath Path() { return {Text(), Optional<bool>().value_or(true)}; }
-    TimePoint Time() { return TimeOf(row.GetBaseValue(column++)); }
+    TimePoint Time() { return TimeIn(row.GetBaseValue(column++)); }
 
 private:
     const Row &row;
@@ -320,7 +316,7 @@ bool IsCurrent(BackgroundConnection &connection, const LakeCursor &cursor) {
         });
     }
     return rows.size() == 1 && rows[0][0].GetValue<int64_t>() == state.snapshot_id &&
-           TimeOf(rows[0][1]) == state.snapshot_time;
+           TimeIn(rows[0][1]) == state.snapshot_time;
 }
 
 LakeReading ReadLake(BackgroundConnection &connection, const LakeCursor &cursor, bool whole) {

@@ -12,11 +12,9 @@
 namespace stoker {
 namespace {
 
-//! SQLite gives every column as text.
 template <class Row>
 int64_t IntegerAt(const Row &row, size_t column) {
-    const auto value = row.GetBaseValue(column);
-    return value.IsNull() ? 0 : value.template GetValue<int64_t>();
+    return NumberIn(row.GetBaseValue(column));
 }
 
 struct WantedTable {
@@ -81,13 +79,12 @@ private:
                 continue;
             }
             auto &table = found->second;
-            const auto time = row.GetBaseValue(7).DefaultCastAs(duckdb::LogicalType::TIMESTAMP_TZ);
             table.version = {.identity = row.GetValue<std::string>(3),
                              .table_id = IntegerAt(row, 2),
                              .next_row_id = IntegerAt(row, 4),
                              .rows_written = IntegerAt(row, 5),
                              .snapshot = snapshot,
-                             .snapshot_time = TimePoint(Duration(time.IsNull() ? 0 : time.GetValueUnsafe<int64_t>()))};
+                             .snapshot_time = TimeIn(row.GetBaseValue(7))};
             if (!row.IsNull(6)) {
                 table.inlined_tables.insert(row.GetValue<std::string>(6));
             }

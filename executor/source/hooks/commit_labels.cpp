@@ -6,6 +6,7 @@
 #include "executor/host/compat/commit_message.hpp"
 #include "executor/host/compat/lake_attachment.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/host_hooks.hpp"
 #include "executor/host/planner_passes.hpp"
 #include "executor/host/session.hpp"
 #include "executor/plugin/plugin.hpp"
@@ -166,9 +167,10 @@ void LabelStatement(duckdb::PlannerExtensionInput &input, duckdb::BoundStatement
 } // namespace
 
 void RegisterCommitLabels(duckdb::ExtensionLoader &loader) {
-    WatchConnections(loader, [rules = duckdb::make_shared_ptr<MessageRules>()](ClientContext &context) {
-        context.registered_state->GetOrCreate<Labeller>(STATE_KEY, rules);
-    });
+    WatchConnections(loader.GetDatabaseInstance(),
+                     [rules = duckdb::make_shared_ptr<MessageRules>()](ClientContext &context) {
+                         context.registered_state->GetOrCreate<Labeller>(STATE_KEY, rules);
+                     });
     RegisterPass(loader.GetDatabaseInstance(), PostBindPass::LABEL_COMMITS, LabelStatement);
 }
 

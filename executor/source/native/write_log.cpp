@@ -29,6 +29,10 @@ uint64_t WriteLog::Note(uint64_t attachment, uint64_t commit, TimePoint time, Ta
     write.edit_serial = write.news.is_append ? previous.edit_serial : write.serial;
     if (const auto *earlier = state.writes.Find(key)) {
         write.times = earlier->times;
+        write.naming_serial = earlier->naming_serial;
+    }
+    if (write.news.is_newly_named) {
+        write.naming_serial = write.serial;
     }
     write.times.Add(static_cast<int64_t>(write.commit), time);
     state.writes.Set(key, std::move(write));

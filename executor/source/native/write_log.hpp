@@ -26,6 +26,8 @@ public:
         uint64_t edit_serial = 0;
         //! When this write and those before it were noted, by their `commit`.
         Timeline times;
+        //! Of the last write that gave the table its name. A later one may replace it before anyone has looked.
+        uint64_t naming_serial = 0;
     };
     //! The attachment's number, then the folded schema and name. The last two may be empty, as in TableNews.
     using Key = std::tuple<uint64_t, std::string, std::string>;

@@ -147,10 +147,15 @@ void RemoteFollower::ListNames(const std::stop_token &stop) {
     });
 
     lock.lock();
-    // DuckDB goes on listing a table that another process has dropped.
+    // DuckDB goes on listing a table that another process has dropped. Only a poll tells whether it is back.
+    std::vector<TableRef> dropped;
     std::erase_if(listed, [&](const LakeName &name) STOKER_REQUIRES(mutex) {
         const auto found = tables.find(name.id);
-        return found != tables.end() && !found->second.known.head.exists;
+        const bool is_dropped = found != tables.end() && !found->second.known.head.exists;
+        if (is_dropped) {
+            dropped.push_back(state->RefTo(name.schema, name.name));
+        }
+        return is_dropped;
     });
     bool has_changed = std::exchange(listing_error, error) != error;
     if (error.empty() && load.Publish(version, std::move(listed))) {
@@ -161,8 +166,13 @@ void RemoteFollower::ListNames(const std::stop_token &stop) {
     listing_pace.Note(has_changed, !error.empty());
     if (has_changed) {
         Restate(NextState());
-        lock.unlock();
+    }
+    lock.unlock();
+    if (has_changed) {
         setup.on_change();
+    }
+    for (const auto &table : error.empty() ? dropped : std::vector<TableRef>()) {
+        Poll({table}, stop);
     }
 }
 
@@ -316,9 +326,20 @@ std::optional<RemoteFollower::SteadyClock::time_point> RemoteFollower::PollWhatI
     }
     const Lock lock(mutex);
     for (auto &[id, tracked] : tables) {
-        tracked.known.is_followed = followed.contains(id);
+        if (std::exchange(tracked.known.is_followed, followed.contains(id)) && !followed.contains(id)) {
+            LetGo(id, tracked);
+        }
     }
     return next;
+}
+
+void RemoteFollower::LetGo(TableId id, Tracked &tracked) {
+    if (failing.erase(id) > 0) {
+        Restate(NextState());
+    }
+    if (const std::unique_lock turn(tracked.turn, std::try_to_lock); turn) {
+        tracked.probe.reset();
+    }
 }
 
 void RemoteFollower::Run() {

@@ -119,6 +119,8 @@ private:
     void Restate(LakeState next) STOKER_REQUIRES(mutex);
     //! Gives when the next is due, if any will be.
     std::optional<SteadyClock::time_point> PollWhatIsDue();
+    //! For a table that nothing follows any more: drops its failure from the status, and frees its probe's files.
+    void LetGo(TableId id, Tracked &tracked) STOKER_REQUIRES(mutex);
     void Run();
 
     std::stop_source retired;

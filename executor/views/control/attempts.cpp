@@ -123,7 +123,8 @@ void EndRefresh(Transition &step, TrackedView &view, const Attempt &attempt, con
         view.triggers.since = attempt.triggers.since;
     }
     view.triggers.saw_commit = view.triggers.saw_commit || attempt.triggers.saw_commit;
-    view.triggers.queued = view.triggers.queued || attempt.triggers.queued;
+    const bool has_committed = ended.result && ended.result->outcome != RefreshOutcome::OVERTAKEN;
+    view.triggers.queued = view.triggers.queued || (attempt.triggers.queued && !has_committed);
     if (!has_state) {
         return;
     }

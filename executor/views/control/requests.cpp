@@ -77,11 +77,16 @@ void TakeRequest(Transition &step, const event::Requested &requested) {
     if (std::ranges::any_of(view->requests, is_same)) {
         // Asking again notices a pool that has since been held at 0.
     } else if (state && std::ranges::count(state->requests, request.token) != 0) {
-        Answer(step, parked, {.written_rows = state->written_rows});
+        Answer(step, parked, AnswerOf(*state, false));
     } else {
         Take(step, *view, parked);
     }
-    Evaluate(step, *view);
+    if (request.kind == RequestKind::CANCEL) {
+        // Descendants may have been waiting for the refresh that it has now given up.
+        EvaluateWithChildren(step, *view);
+    } else {
+        Evaluate(step, *view);
+    }
 }
 
 void WithdrawRequest(Transition &step, const ViewRequest &request) {

@@ -51,6 +51,8 @@ private:
             if (view.is_ours && is && (!was || was->epoch != is->epoch)) {
                 view.report.state.reset();
                 view.inspection = 0;
+            } else if (is && was && was->epoch != is->epoch) {
+                view.may_have_gone_back = true;
             }
             if (differs(definition.table) || differs(definition.Storage()) ||
                 std::ranges::any_of(definition.sources, differs)) {

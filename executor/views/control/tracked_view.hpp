@@ -99,6 +99,8 @@ struct TrackedView {
     std::optional<TimePoint> parents_ready_at;
     //! The ids of descendants that wait for it.
     std::set<int64_t> blocked;
+    //! For another process's view: its lake was attached anew or restored, so a report of an earlier run may be news.
+    bool may_have_gone_back = false;
 };
 
 //! The machine's whole state.

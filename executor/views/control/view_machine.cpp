@@ -45,7 +45,8 @@ struct Handler {
         if (!step.moment.holds_pool(view->definition->pool)) {
             FollowLease(step, *view);
         }
-        if (view->is_ours || (report.state && view->report.state && report.state->run < view->report.state->run)) {
+        const bool is_behind = report.state && view->report.state && report.state->run < view->report.state->run;
+        if (view->is_ours || (is_behind && !std::exchange(view->may_have_gone_back, false))) {
             return;
         }
         const auto successes = [](const ViewReport &of) { return of.state ? of.state->run + of.skips : 0; };

@@ -31,8 +31,7 @@ std::string_view ToString(ViewActivity activity) {
 }
 
 ViewStatus StatusOf(const ViewDefinition &view, const ViewReport &report, TimePoint now) {
-    ViewStatus status{view.table, view.target, view.pool, view.FollowsParents() ? "DEPENDS ON" : TriggerSql(view),
-                      view.append};
+    ViewStatus status{view.table, view.target, view.pool, view.FollowsParents() ? "DEPENDS ON" : TriggerSql(view)};
     status.id = view.id;
     status.activity = report.activity;
     status.waiting_for = report.activity == ViewActivity::WAITING_FOR_WORKER

@@ -38,7 +38,6 @@ struct ViewStatus {
     std::string pool;
     //! `EVERY 1 HOUR`, `ON COMMIT`, `DEPENDS ON`, or empty for a view that refreshes on request only.
     std::string trigger;
-    bool append = false;
     //! The views that it depends on, declared or inferred.
     std::vector<TableRef> parents;
 

@@ -4,6 +4,7 @@
 #include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "executor/host/connections.hpp"
+#include "executor/host/host_hooks.hpp"
 #include "executor/host/planner_passes.hpp"
 #include "executor/plugin/plugin.hpp"
 #include "executor/plugin/user_error.hpp"
@@ -46,7 +47,8 @@ struct Writes {
 void Announce(Writes &writes, Runtime &runtime) {
     const auto &services = runtime.Services();
     std::vector<TableRef> dropped;
-    std::vector<TableRef> unscheduled;
+    std::vector<TableRef> dropped_unscheduled;
+    std::vector<TableRef> replaced_unscheduled;
     bool has_news = writes.changes_databases;
     // A table's other writes sort before its appends, so no reader sees the latter alone.
     for (const auto &write : writes.all) {
@@ -72,7 +74,8 @@ void Announce(Writes &writes, Runtime &runtime) {
             has_news = true;
         }
         if (needs_name) {
-            (writes.of_unscheduled.contains(write) ? unscheduled : dropped).push_back(*table);
+            auto &of_unscheduled = write.kind == Kind::DROP ? dropped_unscheduled : replaced_unscheduled;
+            (writes.of_unscheduled.contains(write) ? of_unscheduled : dropped).push_back(*table);
         }
     }
     writes.warning.reset();
@@ -86,7 +89,7 @@ void Announce(Writes &writes, Runtime &runtime) {
     if (writes.catalog_at_drop) {
         runtime.Views().TablesDropped(dropped, *writes.catalog_at_drop, runtime.Stopping());
     }
-    runtime.Views().ForgetUnscheduled(unscheduled, runtime.Stopping());
+    runtime.Views().ForgetUnscheduled(dropped_unscheduled, replaced_unscheduled, runtime.Stopping());
 }
 
 class WriteWatcher final : public duckdb::ClientContextState {
@@ -223,7 +226,7 @@ void WatchStatement(duckdb::PlannerExtensionInput &input, duckdb::BoundStatement
 } // namespace
 
 void RegisterWriteWatcher(duckdb::ExtensionLoader &loader) {
-    WatchConnections(loader, [](duckdb::ClientContext &context) {
+    WatchConnections(loader.GetDatabaseInstance(), [](duckdb::ClientContext &context) {
         if (!IsBackground(context)) {
             context.registered_state->GetOrCreate<WriteWatcher>(WATCHER_STATE);
         }

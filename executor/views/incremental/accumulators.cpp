@@ -13,10 +13,6 @@ using duckdb::ExpressionType;
 using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 
-Expr IsPositive(const Column &column) {
-    return Compare({Ref(column), ExpressionType::COMPARE_GREATERTHAN, Integer(0)});
-}
-
 } // namespace
 
 bool IsAdditive(const Aggregate &aggregate) {
@@ -105,7 +101,7 @@ Accumulators::Advanced Accumulators::Advance(Runner &runner, const Relation &sta
         fold.outputs.push_back({NewColumn(value->return_type), value});
         return Cast(Ref(fold.outputs.back().column), part.type);
     };
-    const auto came = IsPositive(Weight());
+    const auto came = IsPositive(Ref(Weight()));
     std::map<uint64_t, Expr> counts;
     for (const auto &accumulator : accumulators) {
         const auto &[kind, argument, column] = accumulator;
@@ -144,7 +140,7 @@ Accumulators::Advanced Accumulators::Advance(Runner &runner, const Relation &sta
     if (TotalsOf(merged, row_count).removed > 0) {
         throw std::runtime_error("a group lost more rows than it had");
     }
-    const auto alive = groups.empty() ? merged : Where(merged, IsPositive(row_count));
+    const auto alive = groups.empty() ? merged : Where(merged, IsPositive(Ref(row_count)));
     return {Finish(Where(alive, Not(Ref(is_lost)))),
             losses.empty() ? Empty(groups) : runner.Materialize(Keep(Where(alive, Ref(is_lost)), groups))};
 }

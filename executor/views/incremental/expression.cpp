@@ -200,6 +200,10 @@ Expr Not(const Expr &predicate) {
     return Test(ExpressionType::OPERATOR_NOT, predicate);
 }
 
+Expr IsPositive(const Expr &number) {
+    return Compare({number, duckdb::ExpressionType::COMPARE_GREATERTHAN, Integer(0)});
+}
+
 Expr IsNotNull(const Expr &value) {
     return Test(ExpressionType::OPERATOR_IS_NOT_NULL, value);
 }

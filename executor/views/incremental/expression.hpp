@@ -72,6 +72,7 @@ Expr And(const Exprs &predicates);
 Expr Or(const Exprs &predicates);
 Expr Not(const Expr &predicate);
 Expr IsNotNull(const Expr &value);
+Expr IsPositive(const Expr &number);
 Expr Case(const Expr &condition, const Expr &then, const Expr &otherwise);
 //! False where the predicate is NULL.
 Expr IsTrue(const Expr &predicate);

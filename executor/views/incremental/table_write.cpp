@@ -12,7 +12,8 @@ namespace stoker::incremental {
 
 namespace {
 
-//! DuckLake's DELETE holds each position in a tree, outside memory_limit.
+//! DuckLake's DELETE holds each position in a tree, outside memory_limit. A patch is allowed more of them than
+//! the emptying of a table, since its other way is a whole rewrite.
 constexpr int64_t MAX_ROWS_TO_DELETE = 200'000;
 //! Each delete rewrites a file's whole list of deleted positions. A row takes about this many times a position's bytes.
 constexpr int64_t POSITIONS_PER_ROW = 10;

@@ -5,6 +5,7 @@
 #include "common/log.hpp"
 #include "common/sql_error.hpp"
 #include "common/sql_text.hpp"
+#include "executor/host/compat/stale_schemas.hpp"
 #include "executor/host/compat/without_inlining.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/scheduler/clock.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::string_view STAGED_ROWS = "temp.main.stoker_staged_rows";
 constexpr int MAX_TRIES_WITH_LOST_FILES = 5;
+constexpr int MAX_SCHEMA_RELOADS = 3;
 
 //! Another process's clean-up has taken a file that the open transaction wrote for an orphan.
 struct NewFileLost : SqlError {
@@ -43,7 +45,8 @@ void RefreshRun::Run(const std::function<RefreshMethod()> &choose, const std::fu
 
     session.on_wait = [this](std::string reason) { job.progress.NoteSetback(std::move(reason)); };
 
-    for (int losses = 0;;) {
+    for (int losses = 0, reloads = 0;;) {
+        const auto stale_schemas = CountStaleSchemas(*context.db);
         try {
             if (TryOnce(choose, record)) {
                 return;
@@ -54,7 +57,9 @@ void RefreshRun::Run(const std::function<RefreshMethod()> &choose, const std::fu
                 throw;
             }
         } catch (const std::exception &error) {
-            if (IsInterrupt(error) || !(maintainer.FallBack(error) || FindLostFiles())) {
+            const bool had_stale_schema =
+                CountStaleSchemas(*context.db) != stale_schemas && ++reloads <= MAX_SCHEMA_RELOADS;
+            if (IsInterrupt(error) || !(had_stale_schema || maintainer.FallBack(error) || FindLostFiles())) {
                 throw;
             }
         }
@@ -103,6 +108,9 @@ bool RefreshRun::TryOnce(const std::function<RefreshMethod()> &choose, const std
             maintainer.NoteLayouts();
             staging.Commit();
             session.Transact([&] {
+                if (LookUpTable(session.connection, view.Storage()).has_value() != seen.table.has_value()) {
+                    throw SqlError("{} was created or dropped during the refresh", view.Storage().Display());
+                }
                 seen.own = view.append ? std::nullopt : VersionOfStorage(session);
                 return write();
             });
@@ -212,6 +220,13 @@ void RefreshRun::NoteSuccess() {
 void RefreshRun::Settle() {
     const auto &storage = view.Storage();
     const auto left = services.sources.OfStorage(storage).NoteWrite(storage, seen.own);
+    try {
+        for (const auto &sql : after_commit) {
+            session.Transact([&] { return session.connection.Execute(sql) >= 0; });
+        }
+    } catch (const std::exception &error) {
+        LogFailure("could not give a view's new table the options of its old one", error);
+    }
     if (view.append || result.state.written) {
         return;
     }
@@ -243,9 +258,6 @@ void RefreshRun::RecordNewTable() {
         return state.written.has_value();
     });
     result.state = std::move(state);
-    for (const auto &sql : after_commit) {
-        session.Transact([&] { return session.connection.Execute(sql) >= 0; });
-    }
 }
 
 //! Whether it has found a loss that the next try can mend.

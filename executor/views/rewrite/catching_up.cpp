@@ -68,7 +68,7 @@ public:
             if (!count) {
                 throw Unusable("rows have gone, and it has no count(*) to show which groups are left");
             }
-            rows = Where(rows, IsPositive(*count));
+            rows = Where(rows, HasRows(*count));
         }
         caught_up.rows = Make(results, {rows});
         return caught_up;
@@ -81,9 +81,7 @@ private:
         return known;
     }
 
-    [[nodiscard]] Expr IsPositive(const Column &count) const {
-        return Compare({counts.at(count.id), duckdb::ExpressionType::COMPARE_GREATERTHAN, Integer(0)});
-    }
+    [[nodiscard]] Expr HasRows(const Column &count) const { return IsPositive(counts.at(count.id)); }
 
     Column AddPart(const Column &stored, const Expr &from_change) {
         auto part = NewColumn(stored.type);
@@ -126,7 +124,7 @@ private:
             if (count || !has_removals) {
                 const auto sum =
                     Fold("sum", column, Call(context, "*", {Cast(argument, call->return_type), Ref(Weight())}));
-                AddResult(held, has_removals ? Case(IsPositive(*count), sum, Null(sum->return_type)) : sum);
+                AddResult(held, has_removals ? Case(HasRows(*count), sum, Null(sum->return_type)) : sum);
             }
         } else if ((function == Additive::MIN || function == Additive::MAX) && !has_removals) {
             AddResult(held, Fold(function == Additive::MIN ? "min" : "max", column, argument));

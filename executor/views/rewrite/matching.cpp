@@ -44,7 +44,7 @@ public:
                 match.filters.push_back(translator.Translate(query.predicates[i], "filter"));
             }
         }
-        const auto joined = Make(InnerJoin{match.filters}, inputs);
+        auto joined = Make(InnerJoin{match.filters}, inputs);
         const bool may_keep_groups = inputs.size() == 1 && (!query.groups.empty() || match.filters.empty());
         if (!query.is_grouped || (view.is_grouped && may_keep_groups && HasSameGroups())) {
             try {
@@ -57,10 +57,14 @@ public:
                 }
             }
         }
-        if (view.is_grouped && view.groups.empty() && (inputs.size() > 1 || !query.groups.empty())) {
-            throw Unusable("it has a row even where its tables have none");
-        }
         const Measures measures(keys, rows.held, of_view.columns, view_facts);
+        if (view.is_grouped && view.groups.empty()) {
+            const auto count = measures.RowCount();
+            if (!count || inputs.size() > 1 || !query.groups.empty()) {
+                throw Unusable("it has a row even where its tables have none");
+            }
+            joined = Where(joined, IsPositive(Ref(*count)));
+        }
         match.rows = RollUp(translator, view.is_grouped ? &measures : nullptr, query, joined);
         return match;
     }

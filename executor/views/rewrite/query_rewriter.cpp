@@ -1,5 +1,6 @@
 #include "executor/views/rewrite/query_rewriter.hpp"
 
+#include "catalog/catalog_snapshot.hpp"
 #include "executor/source/databases.hpp"
 #include "executor/source/folder/folder_tables.hpp"
 #include "executor/views/incremental/lowering.hpp"
@@ -256,6 +257,25 @@ std::vector<Verdict> QueryRewriter::Explain(duckdb::Binder &binder, Plan plan, b
 void QueryRewriter::CountHit(int64_t view_id) {
     const Lock lock(mutex);
     hits[view_id]++;
+}
+
+void QueryRewriter::ForgetDropped(const CatalogSnapshot &before, const CatalogSnapshot &after) {
+    // A view that is renamed keeps its id under another key.
+    std::map<int64_t, int> gained;
+    Diff(before.views, after.views, [&](const std::string &, const auto *old_view, const auto *view) {
+        if (old_view) {
+            gained[(*old_view)->id]--;
+        }
+        if (view) {
+            gained[(*view)->id]++;
+        }
+    });
+    const Lock lock(mutex);
+    for (const auto &[id, count] : gained) {
+        if (count < 0) {
+            hits.erase(id);
+        }
+    }
 }
 
 int64_t QueryRewriter::Hits(int64_t view_id) {

@@ -34,6 +34,7 @@ public:
 
     void CountHit(int64_t view_id);
     [[nodiscard]] int64_t Hits(int64_t view_id);
+    void ForgetDropped(const CatalogSnapshot &before, const CatalogSnapshot &after);
 
 private:
     const ViewServices &services;

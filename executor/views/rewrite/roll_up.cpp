@@ -68,8 +68,10 @@ private:
     }
 
     static bool IgnoresCopies(const BoundAggregateExpression &call) {
-        return call.IsDistinct() || call.function.name == "min" || call.function.name == "max" ||
-               call.function.name == "approx_count_distinct";
+        const auto &name = call.function.name;
+        // min(x, n) gives the n least values, copies included.
+        return call.IsDistinct() || name == "approx_count_distinct" ||
+               ((name == "min" || name == "max") && call.children.size() == 1);
     }
 
     //! That function of the call's argument, over all the rows of the view's groups.

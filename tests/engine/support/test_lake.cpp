@@ -6,13 +6,10 @@
 
 namespace stoker::testing {
 
-TestLake::TestLake(const std::map<std::string, std::string> &settings, Time time)
+TestLake::TestLake(const std::map<std::string, std::string> &settings)
     : options(TestOptions(directory / "test.duckdb")) {
     for (const auto &[name, value] : settings) {
         options.settings[name] = value;
-    }
-    if (time == Time::REAL) {
-        options.manual_clock.reset();
     }
     Open();
 }
@@ -29,9 +26,7 @@ void TestLake::Advance(std::chrono::microseconds span) {
 }
 
 void TestLake::Restart() {
-    if (options.manual_clock) {
-        options.manual_clock = engine->Now();
-    }
+    options.manual_clock = engine->Now();
     engine.reset();
     Open();
 }

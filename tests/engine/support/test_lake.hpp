@@ -10,10 +10,8 @@ namespace stoker::testing {
 //! The lake inlines no rows, so every write makes a file.
 class TestLake {
 public:
-    enum class Time { MANUAL, REAL };
-
     //! `settings` are added to those of TestOptions.
-    explicit TestLake(const std::map<std::string, std::string> &settings = {}, Time time = Time::MANUAL);
+    explicit TestLake(const std::map<std::string, std::string> &settings = {});
 
     //! Runs `sql`, then waits for background work to settle. `engine->Query` does not wait.
     Result Run(const std::string &sql);

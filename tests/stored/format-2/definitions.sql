@@ -7,7 +7,7 @@ CREATE OR REPLACE EXECUTION POOL reports WITH MAX_CONCURRENCY = 3, PRIORITY = 2,
 CREATE OR REPLACE LOOKUP INDEX ON lake.main.customers (id) WITH ("lookup.cache" = 'FULL', "lookup.refresh.async" = 'true', "lookup.cache-max-disk-size" = '1 GiB');
 SET search_path = 'store.main';
 SET TimeZone = 'Europe/Berlin';
-CREATE OR REPLACE MATERIALIZED VIEW lake.main.revenue REFRESH ON COMMIT WITH EXECUTION POOL reports SLOTS 2 PRIORITY 1 ORDER BY region AS SELECT region, sum(amount) AS total FROM lake.sales GROUP BY region;
+CREATE OR REPLACE MATERIALIZED VIEW lake.main.revenue REFRESH ON COMMIT WITH EXECUTION POOL reports SLOTS 2 PRIORITY 1 ORDER BY (region) AS SELECT region, sum(amount) AS total FROM lake.sales GROUP BY region;
 CREATE OR REPLACE MATERIALIZED VIEW lake.main.history REFRESH EVERY 1 YEAR OFFSET 2 HOUR RANDOMIZE FOR 1 MINUTE APPEND AS SELECT count(*) AS sales FROM lake.sales;
 SYSTEM STOP VIEW lake.main.history;
 CREATE OR REPLACE MATERIALIZED VIEW store.main.grand_total (amount) REFRESH ON COMMIT SETTINGS refresh_retries = 4 AS SELECT sum(total) FROM lake.revenue;

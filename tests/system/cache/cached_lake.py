@@ -49,6 +49,13 @@ class CachedLake:
     def names(self):
         return sorted((self.root / "groups" / "default").glob("*"))
 
+    def stamps(self):
+        """Equal only while no file has changed, even to come back under its name. None if one has just gone."""
+        try:
+            return {path: (status.st_ino, status.st_ctime_ns) for path in self.names() for status in [path.stat()]}
+        except FileNotFoundError:
+            return None
+
     def disk_bytes(self):
         total = 0
         for path in self.names():

@@ -3,7 +3,6 @@
 import os
 import re
 import resource
-import shutil
 
 import duckdb
 import pytest
@@ -92,7 +91,8 @@ def test_only_damaged_blocks_are_fetched_again(cached):
 
 def test_a_cache_removed_while_in_use_fills_again(cached):
     connection = cached.connect(FOLLOW, "WAIT WARM UP JOB")
-    for remove in (lambda: cached.copies()[0].unlink(), lambda: shutil.rmtree(cached.root)):
+    # The directory goes in one step, since the job writes there meanwhile.
+    for remove in (lambda: cached.copies()[0].unlink(), lambda: cached.root.rename(cached.root.with_name("wiped"))):
         scan = connection.cursor().execute("SELECT id FROM lake.events")
         remove()
         assert sum(number for (number,) in scan.fetchall()) == sum(range(204800))
@@ -181,3 +181,16 @@ def test_a_cache_directory_that_is_put_out_of_bounds_is_left_alone(cached):
     connection.execute(FOLLOW)
     assert "access settings" in wait_until(lambda: value(connection, JOB_ERROR), "the job to fail")
     assert not cached.root.exists()
+
+
+def test_a_drop_of_the_cache_under_a_job_fails_no_wait(cached):
+    cached.write(*(f"CREATE TABLE lake.t{number} AS FROM range(1000)" for number in range(12)))
+    connection = cached.connect()
+    cached.store.reset()
+    with cached.store.stall(method="GET"):
+        connection.execute(FOLLOW)
+        wait_until(lambda: len(cached.store.requests("GET")) > 12, "a request for each file")
+        connection.execute("SYSTEM DROP CACHE")
+    connection.execute("WAIT WARM UP JOB")
+    with cached.store.down():
+        assert rows(connection, DIGEST) == cached.digest

@@ -211,9 +211,9 @@ def test_many_readers_and_a_warm_up_in_a_cache_of_four_blocks(cached):
         connection.execute("WARM UP COMPUTE GROUP default WITH TABLE lake.small FORCE")
         while concurrent.futures.wait(readers, timeout=0.005).not_done:
             # A listing during which files came or went could count both a victim and its successor.
-            before = cached.names()
+            before = cached.stamps()
             size = cached.disk_bytes()
-            if cached.names() == before:
+            if before and cached.stamps() == before:
                 sizes.append(size)
     assert [reader.result() for reader in readers] == [True] * 4
     assert 0 < max([*sizes, cached.disk_bytes()]) <= cap

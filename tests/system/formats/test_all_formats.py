@@ -154,7 +154,7 @@ def test_a_cold_scan_reads_ahead_across_files(source, open_reader, s3):
         source.append(sales(first, 20))
     reader = open_reader(source, "SET threads = 1")
     expected = reader.expected()
-    s3.set_delay(20)
+    s3.set_delay(150)
     s3.reset()
     assert answer(reader.connection, reader.query) == expected
     assert s3.most_at_once(".parquet") >= 4

@@ -73,7 +73,7 @@ def append_ahead(iceberg, monkeypatch):
 def test_a_commit_that_is_dated_ahead_is_not_taken_for_read(iceberg, open_reader, append_ahead):
     reader = open_reader(iceberg, "SET stoker_remote_poll_interval = '50 ms'")
     reader.create_view("ON COMMIT")
-    append_ahead(5)
+    append_ahead(15)
     wait_until(lambda: reader.status("skips")[0] > 1, "refreshes that cannot read it yet")
     assert reader.status("lag_ms")[0] > 0
     assert reader.run("SELECT sum(n) FROM v") == [(600,)]
@@ -119,6 +119,8 @@ def test_a_pattern_must_name_the_catalog_and_then_follows_its_names(iceberg, ope
     reader.run("DROP TABLE ice.shop.own")
     assert warm_tables() == [("sales", True)]
     assert reader.run("SELECT table_name FROM system.lake_tables ORDER BY ALL") == [("old_sales",), ("sales",)]
+    IcebergTable(iceberg.catalog, "returns").append(sales(0, 10))
+    assert warm_tables() == [("returns", True), ("sales", True)]
     assert reader.run("SELECT database, error FROM system.lakes") == [("ice", None)]
     with iceberg.catalog.fail(500):
         assert "500" in reader.run("SELECT error FROM system.lakes")[0][0]
@@ -156,7 +158,7 @@ def test_vended_credentials_work_and_leave_no_secret(catalog, open_reader, s3):
     reader.run(f"WAIT WARM UP JOB; SYSTEM WAIT VIEW v; WARM UP SELECT id FROM {table.name}")
     assert reader.run("SELECT sum(n) FROM v") == [(110,)]
     assert reader.run("SELECT cached_bytes = total_bytes FROM system.cached_tables") == [(True,)]
-    wait_until(lambda: reader.run("SELECT name FROM duckdb_secrets()") == [], "no secret", timeout_s=5)
+    wait_until(lambda: reader.run("SELECT name FROM duckdb_secrets()") == [], "no secret")
 
 
 def test_what_is_not_offered_says_what_to_do(iceberg, open_reader):

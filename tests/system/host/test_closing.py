@@ -58,7 +58,7 @@ def test_a_stalled_request_is_not_tried_again_after_close(connect, make_lake, s3
         ":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t AS FROM range(100) r(i)"
     )
     connection.execute("CREATE MATERIALIZED VIEW lake.v REFRESH MANUAL EMPTY AS FROM lake.t; SYSTEM WAIT VIEW lake.v")
-    connection.execute("SET GLOBAL http_timeout = 2")
+    connection.execute("SET GLOBAL http_timeout = 4")
     s3.reset()
     with s3.stall(method=method):
         connection.execute(work)

@@ -59,6 +59,15 @@ def test_a_checkpoint_right_after_an_insert_succeeds(connect, tmp_path, statemen
     assert_fresh_with_no_failure(connection, "db")
 
 
+def test_a_tasks_run_does_not_make_an_old_reader_fail_a_checkpoint(connect, tmp_path):
+    connection = connect(tmp_path / "db.duckdb", "CREATE TABLE t (i INTEGER)")
+    connection.execute("CREATE TASK note EVERY 1000 YEAR AS INSERT INTO t VALUES (1)")
+    reader = connection.cursor()
+    rows(reader, "BEGIN; FROM t")
+    connection.execute("EXECUTE TASK note; CHECKPOINT")
+    assert (rows(connection, "FROM t"), rows(reader, "FROM t")) == ([(1,)], [])
+
+
 def test_a_refresh_does_not_make_an_old_reader_fail_a_checkpoint(connect, tmp_path):
     connection = connect(tmp_path / "db.duckdb", counting_view("db"))
     reader = connection.cursor()
@@ -114,7 +123,7 @@ def test_an_endless_refresh_gives_way_and_spends_no_retry(connect, make_lake, tm
     sizes = [10**15]
     connection.create_function("size", lambda i: sizes.pop() if sizes else 5, ["INT"], "BIGINT", side_effects=True)
     connection.execute(
-        f"""CREATE MATERIALIZED VIEW lake.v REFRESH EVERY 1 YEAR SETTINGS refresh_retries = 0 EMPTY
+        f"""CREATE MATERIALIZED VIEW lake.v REFRESH EVERY 1000 YEAR SETTINGS refresh_retries = 0 EMPTY
             AS SELECT count(*) AS n FROM {source}.t, range(size(i)); SYSTEM REFRESH VIEW lake.v"""
     )
     wait_until(lambda: not sizes, "the refresh to begin")

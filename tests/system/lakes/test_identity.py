@@ -103,6 +103,14 @@ def test_statements_on_a_copy_change_only_the_copy(lakes, order):
     assert follows(connection, "prod")
 
 
+def test_a_copys_view_does_not_hide_the_status_of_the_original(lakes):
+    lakes.copy("prod", "dev")
+    connection = lakes.open(lakes.attach("prod"), "FROM system.lakes", lakes.attach("dev"))
+    connection.execute("INSERT INTO prod.t VALUES (-1); SYSTEM WAIT VIEW prod.v")
+    statuses = "SELECT database, status, refreshes FROM system.view_refreshes ORDER BY ALL"
+    assert rows(connection, statuses) == [("dev", "Unscheduled", 1), ("prod", "Scheduled", 2)]
+
+
 def test_warming_a_copy_reads_the_copys_files(make_lake, connect, tmp_path):
     prod = make_lake()
     connect(":memory:", prod.attach_sql("prod"), "CREATE TABLE prod.t AS FROM range(20)", stoker=False).close()

@@ -268,3 +268,18 @@ def test_without_stoker_a_flush_that_may_not_retry_fails_cleanly(make_lake, conn
         connection.execute("COMMIT")
     assert keys(connection) == before
     assert keys(connection.execute(FLUSH)) == before
+
+
+@pytest.mark.parametrize("stoker", [True, False], ids=["Stoker", "stock"])
+def test_a_commit_that_lost_its_race_is_freed_only_with_stoker(make_lake, connect, stoker):
+    attach = make_lake(remote=False).attach_sql(inlining=True)
+    winner = connect(":memory:", attach, "CREATE TABLE lake.t AS FROM range(100) r(n)", stoker=stoker)
+    loser = winner.cursor()
+    for row in range(20):
+        loser.execute(f"BEGIN; INSERT INTO lake.t VALUES (-1); DELETE FROM lake.t WHERE n BETWEEN {row} AND 90")
+        winner.execute(f"ALTER TABLE lake.t ADD COLUMN c{row} INTEGER; ALTER TABLE lake.t DROP COLUMN c{row}")
+        with pytest.raises(duckdb.TransactionException, match="conflict"):
+            loser.execute("COMMIT")
+    assert rows(loser, "SELECT count(*), min(n) FROM lake.t") == [(100, 0)]
+    [(connections,)] = rows(winner, "FROM duckdb_connection_count()")
+    assert (connections < 20) == stoker

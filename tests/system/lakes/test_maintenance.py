@@ -46,7 +46,7 @@ def test_maintenance_is_not_starved_by_a_writer_that_always_conflicts(make_lake,
     else:
         # On several threads, DuckDB reads SQLite outside its own transaction.
         write = start_node(":memory:", attach, "SET threads = 1", stoker=False).rows
-    stop = threading.Event()
+    began, stop = threading.Event(), threading.Event()
 
     def keep_updating():
         updates = 0
@@ -54,6 +54,7 @@ def test_maintenance_is_not_starved_by_a_writer_that_always_conflicts(make_lake,
             try:
                 write("UPDATE lake.hot SET n = n + 1")
                 updates += 1
+                began.set()
             except duckdb.Error as error:
                 assert "conflict" in str(error).lower() or "locked" in str(error)
         return updates
@@ -61,6 +62,7 @@ def test_maintenance_is_not_starved_by_a_writer_that_always_conflicts(make_lake,
     with ThreadPoolExecutor() as threads:
         updating = threads.submit(keep_updating)
         try:
+            assert began.wait(90)
             for _ in range(2):
                 connection.execute("CHECKPOINT lake")
                 connection.execute("CALL ducklake_rewrite_data_files('lake', delete_threshold => 0.01)")
@@ -138,7 +140,15 @@ def test_tables_are_flushed_one_at_a_time(make_lake, connect, s3, flush):
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-@pytest.mark.parametrize("query", ["SELECT max(i) FROM lake.t", "SYSTEM WAIT VIEW lake.v; FROM lake.v"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT max(i) FROM lake.t",
+        "SYSTEM START VIEW lake.v; SYSTEM WAIT VIEW lake.v; FROM lake.v",
+        "CREATE MATERIALIZED VIEW w REFRESH ON COMMIT APPEND AS SELECT max(i + 0) AS top FROM lake.t; FROM w",
+    ],
+    ids=["a query", "a refresh", "a new view"],
+)
 def test_a_process_recovers_from_anothers_flush_after_an_alter(make_lake, connect, kind, query):
     attach = make_lake(kind, remote=False).attach_sql(inlining=True)
     rows_in_two_shapes = """CREATE TABLE lake.t AS FROM range(1000) r(i); INSERT INTO lake.t VALUES (-1);
@@ -148,8 +158,7 @@ def test_a_process_recovers_from_anothers_flush_after_an_alter(make_lake, connec
     assert value(reader, "SELECT min(i + 0) FROM lake.t") == -2
     flush = "CALL ducklake_flush_inlined_data('lake'); INSERT INTO lake.t VALUES (5000, 0)"
     connect(":memory:", attach, flush, stoker=False)
-    if "VIEW" in query:
-        reader.execute("SYSTEM START VIEW lake.v")
-    with contextlib.suppress(duckdb.Error):
-        rows(reader, query)
+    if "VIEW" not in query:
+        with contextlib.suppress(duckdb.Error):
+            rows(reader, query)
     assert value(reader, query) == 5000

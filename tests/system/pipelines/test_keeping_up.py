@@ -1,6 +1,7 @@
 """Lag with no worker, a writer that never pauses, and the reasons for a wait."""
 
 import threading
+import time
 
 from tools.servers.clients import rows, value
 from tools.servers.processes import wait_until
@@ -37,9 +38,11 @@ def test_a_view_keeps_up_with_a_writer_that_never_pauses(connect, make_lake, cat
     writer = connect(":memory:", lake.attach_sql(inlining=True), "CREATE TABLE lake.t (n INTEGER)")
     writer.execute("CREATE MATERIALIZED VIEW lake.v REFRESH ON COMMIT AS SELECT count(*) AS n FROM lake.t")
     # On SQLite a refresh gives way for a second before it insists.
-    commits, wanted = (300, 2) if catalog_kind == "sqlite" else (150, 5)
-    for _ in range(commits):
+    least_commits, wanted = (300, 2) if catalog_kind == "sqlite" else (150, 5)
+    commits, earliest_end = 0, time.monotonic() + 6
+    while commits < least_commits or time.monotonic() < earliest_end:
         writer.execute("INSERT INTO lake.t VALUES (1)")
+        commits += 1
     assert value(writer, "SELECT refreshes FROM system.view_refreshes") > wanted
     writer.execute("SYSTEM WAIT VIEW lake.v")
     assert rows(writer, "FROM lake.v") == [(commits,)]

@@ -20,7 +20,7 @@ def test_a_task_runs_on_one_worker_and_moves_to_the_next(start_node, make_lake, 
         return start_node(":memory:", store, attach, *setup, "SET stoker_store = 'store'", "USE lake")
 
     client = join()
-    client.rows("CREATE TABLE log (n INTEGER); CREATE TASK note EVERY 1 YEAR AS INSERT INTO log VALUES (1)")
+    client.rows("CREATE TABLE log (n INTEGER); CREATE TASK note EVERY 1000 YEAR AS INSERT INTO log VALUES (1)")
     assert client.value("SELECT status FROM system.tasks") == "WaitingForWorker"
     with pytest.raises(duckdb.Error, match="no live worker"):
         client.rows("EXECUTE TASK note")
@@ -44,7 +44,7 @@ def test_upkeep_keeps_a_busy_lake_right(connect, make_lake, catalog_kind):
     for side in (plain, lake):
         side.execute("CREATE TABLE t (n INTEGER)")
     lake.execute("CREATE MATERIALIZED VIEW v REFRESH ON COMMIT AS SELECT sum(n) AS total FROM t")
-    lake.execute("CREATE TASK upkeep EVERY 1 HOUR AS CHECKPOINT lake")
+    lake.execute("CREATE TASK upkeep EVERY 1000 YEAR AS CHECKPOINT lake")
     for number in range(3):
         for side in (plain, lake):
             side.execute(f"INSERT INTO t FROM range({number * 40}, {number * 40 + 40}); INSERT INTO t VALUES (-1)")
@@ -59,7 +59,7 @@ def test_upkeep_keeps_a_busy_lake_right(connect, make_lake, catalog_kind):
 
 def test_stopping_a_task_cancels_its_run(connect):
     endless = "SELECT max(hash(range)) FROM range(1e15::BIGINT)"
-    connection = connect(":memory:", f"CREATE TASK endless EVERY 1 DAY AS {endless}")
+    connection = connect(":memory:", f"CREATE TASK endless EVERY 1000 YEAR AS {endless}")
     errors = []
 
     def execute():
@@ -82,7 +82,7 @@ def test_upkeep_does_not_fail_a_delete(connect, make_lake, catalog_kind, upkeep)
     loads = "; ".join(f"INSERT INTO lake.t FROM range({first}, {first + 100})" for first in (0, 100, 200))
     attach = make_lake(catalog_kind).attach_sql(inlining=True)
     lake = connect(":memory:", attach, "CREATE TABLE lake.t (n INTEGER)", loads)
-    lake.execute(f"CREATE TASK upkeep EVERY 1 YEAR AS {upkeep}")
+    lake.execute(f"CREATE TASK upkeep EVERY 1000 YEAR AS {upkeep}")
     deleter = lake.cursor()
     deleter.execute("BEGIN; DELETE FROM lake.t WHERE n < 50")
     asker = threading.Thread(target=lambda: lake.cursor().execute("EXECUTE TASK upkeep"))
@@ -98,7 +98,7 @@ def test_two_tasks_keep_one_lake_up_in_turn(connect, make_lake):
     lake = connect(":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t AS FROM range(100) r(n)")
     lake.execute("CREATE EXECUTION POOL wide WITH MAX_CONCURRENCY = 2")
     for name in ("one", "other"):
-        lake.execute(f"CREATE TASK {name} EVERY 1 YEAR WITH EXECUTION POOL wide AS CHECKPOINT lake")
+        lake.execute(f"CREATE TASK {name} EVERY 1000 YEAR WITH EXECUTION POOL wide AS CHECKPOINT lake")
     lake.execute("DELETE FROM lake.t WHERE n = 1; INSERT INTO lake.t VALUES (-1)")
     with ThreadPoolExecutor() as threads:
         list(threads.map(lambda name: lake.cursor().execute(f"EXECUTE TASK {name}"), ("one", "other")))
@@ -108,7 +108,7 @@ def test_two_tasks_keep_one_lake_up_in_turn(connect, make_lake):
 def test_readers_and_lone_inserts_leave_upkeep_running(connect, make_lake, s3):
     loads = "; ".join(f"INSERT INTO lake.t FROM range({first}, {first + 100})" for first in (0, 100))
     lake = connect(":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t (n INTEGER)", loads)
-    lake.execute("CREATE TASK upkeep EVERY 1 YEAR AS CALL lake.merge_adjacent_files()")
+    lake.execute("CREATE TASK upkeep EVERY 1000 YEAR AS CALL lake.merge_adjacent_files()")
     s3.reset()
     with ThreadPoolExecutor() as threads, s3.stall(method="PUT"):
         threads.submit(lake.cursor().execute, "EXECUTE TASK upkeep")
@@ -133,3 +133,14 @@ def test_a_run_that_gave_way_to_a_detach_does_not_go_on_in_another_lake(connect,
     assert rows(connection, "SELECT runs, exception FROM system.tasks") == [(0, None)]
     connection.execute(f"DETACH lake; {own}")
     wait_until(lambda: (5,) in rows(connection, "FROM lake.log"), "the run in its own lake")
+
+
+def test_a_commit_that_failed_keeps_no_upkeep_out(connect, make_lake):
+    lake = connect(":memory:", make_lake().attach_sql(inlining=True), "CREATE TABLE lake.t AS FROM range(100) r(n)")
+    lake.execute("CREATE TASK upkeep EVERY 1000 YEAR AS CHECKPOINT lake")
+    loser = lake.cursor()
+    loser.execute("BEGIN; DELETE FROM lake.t WHERE n < 50")
+    lake.execute("DELETE FROM lake.t WHERE n < 60")
+    with pytest.raises(duckdb.TransactionException):
+        loser.execute("COMMIT")
+    assert rows(loser, "EXECUTE TASK upkeep")[0][0] == "success"

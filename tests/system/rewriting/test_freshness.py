@@ -122,7 +122,7 @@ def test_other_settings_and_definitions(twins):
     twins.view(query)
     twins.uses(query)
     twins.both("SET integer_division = true")
-    twins.avoids(query, "")
+    assert twins.used_by(query) == set()
     twins.both("RESET integer_division")
     twins.both("CREATE OR REPLACE MACRO half(x) AS x / 4")
     twins.avoids(query, "other settings or definitions")

@@ -66,6 +66,17 @@ def test_a_view_of_one_row_has_it_even_over_no_rows(twins):
     twins.uses("SELECT count(*) FROM sales WHERE shop > 99 AND 1 = 0")
     twins.avoids("SELECT count(*) FROM sales WHERE shop > 99 GROUP BY 'x' || ''", "a row even where")
 
+    for shop in (99, 3):
+        twins.view(f"SELECT count(*) n FROM sales WHERE shop = {shop}")
+        twins.uses(f"SELECT max(shop), count(DISTINCT shop), sum(1), count(*) FROM sales WHERE shop = {shop}")
+
+
+def test_the_least_few_values_need_every_copy(twins):
+    twins.view("SELECT shop, count(*) n FROM sales GROUP BY shop")
+    twins.uses("SELECT min(shop), max(shop) FROM sales")
+    for function in ("min", "max"):
+        twins.avoids(f"SELECT {function}(shop, 3) FROM sales", "cannot be made")
+
 
 def test_filters_must_be_narrower(twins):
     twins.view("SELECT shop, sum(amount) s FROM sales WHERE shop > 1 AND kind IN ('a', 'b') GROUP BY shop")
@@ -85,7 +96,7 @@ def test_joins_match_in_any_order_and_no_table_may_be_missing(twins):
 
     twins.view("SELECT a.region, count(*) n FROM shops a JOIN shops b ON a.shop < b.shop GROUP BY ALL")
     twins.uses("SELECT y.region, count(*) FROM shops x JOIN shops y ON y.shop < x.shop GROUP BY ALL")
-    twins.avoids("SELECT x.region, count(*) FROM shops x JOIN shops y ON y.shop < x.shop GROUP BY ALL", "")
+    assert twins.used_by("SELECT x.region, count(*) FROM shops x JOIN shops y ON y.shop < x.shop GROUP BY ALL") == set()
 
 
 def test_a_view_that_cuts_or_adds_rows_serves_only_what_it_has(twins):
@@ -204,7 +215,7 @@ def test_every_tpch_query_is_answered_by_its_own_view(connect, make_lake):
 def test_a_query_too_large_to_match_runs_as_it_is(twins):
     twins.view("SELECT region, count(*) n FROM shops GROUP BY ALL")
     joins = " ".join(f"JOIN shops s{i} ON s{i}.shop = s{i - 1}.shop" for i in range(1, 50))
-    assert twins.used_by(f"SELECT count(*) FROM shops s0 {joins}") == set()
+    twins.avoids(f"SELECT count(*) FROM shops s0 {joins}", "more than 16 tables")
 
 
 @pytest.mark.parametrize(("kind", "seed"), [("duckdb", 1), ("sqlite", 2), ("postgres", 3)])

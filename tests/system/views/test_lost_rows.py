@@ -56,9 +56,20 @@ def test_a_lake_view_outlives_a_shell_with_no_database_file(make_lake):
     assert shell("SHOW TABLES FROM lake") == ["name", "t"]
 
 
-def test_a_lake_is_not_given_a_credential_in_a_query(connect, make_lake, tmp_path):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "'host=db password=hunter2'",
+        "'host=db password=a&hunter2'",
+        """'host=db password="hunter2"'""",
+        "'AccountName=me;AccountKey=hunter2'",
+        "'https://127.0.0.1/?client_secret=hunter2&page=2'",
+        "{footer_key_value: 'hunter2'}.footer_key_value",
+    ],
+)
+def test_a_lake_is_not_given_a_credential_in_a_query(connect, make_lake, tmp_path, text):
     attach = make_lake(remote=False).attach_sql(inlining=True)
-    create = "CREATE OR REPLACE MATERIALIZED VIEW lake.v AS SELECT length('host=db password=hunter2') AS n"
+    create = f"CREATE OR REPLACE MATERIALIZED VIEW lake.v AS SELECT length({text}) AS n"
     connect(":memory:", attach, create).close()
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []
 
@@ -67,7 +78,7 @@ def test_a_lake_is_not_given_a_credential_in_a_query(connect, make_lake, tmp_pat
         with pytest.raises(duckdb.Error, match="holds a credential"):
             connection.execute(sql)
     connection.execute(f"{create}; REFRESH MATERIALIZED VIEW lake.v FORCE")
-    assert numbers(connection, "lake.v") == [24]
+    assert rows(connection, "FROM lake.v") == rows(connect(stoker=False), f"SELECT length({text})")
 
 
 @pytest.mark.parametrize("ending", ["close", "kill"])

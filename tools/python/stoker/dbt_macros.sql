@@ -4,6 +4,11 @@
   {%- set view = this.incorporate(type='table') -%}
   {%- set refresh = config.get('refresh') or 'MANUAL' -%}
   {%- set pool = config.get('pool') -%}
+  {%- set definition -%}
+    CREATE OR REPLACE MATERIALIZED VIEW {{ view }} REFRESH {{ refresh }}
+    {% if pool %} WITH EXECUTION POOL {{ adapter.quote(pool | replace('"', '""')) }} {% endif %}
+    AS {{ sql }}
+  {% endset -%}
 
   {{ run_hooks(pre_hooks, inside_transaction=False) }}
   {{ stoker_commit_hooks(pre_hooks) }}
@@ -17,16 +22,12 @@
       {% set was_view = false %}
     {% endif %}
   {% elif existing is not none and not was_view %}
-    {#- Bound first, so that a mistake in the query costs no table. -#}
-    {% do run_query('DESCRIBE ' ~ sql) %}
+    {#- Checked first, so that a mistake in the query or the config costs no table. -#}
+    {% do run_query('EXPLAIN ' ~ definition) %}
     {% do adapter.drop_relation(existing) %}
   {% endif %}
 
-  {% call statement('main', auto_begin=False) %}
-    CREATE OR REPLACE MATERIALIZED VIEW {{ view }} REFRESH {{ refresh }}
-    {% if pool %} WITH EXECUTION POOL {{ adapter.quote(pool | replace('"', '""')) }} {% endif %}
-    AS {{ sql }}
-  {% endcall %}
+  {% call statement('main', auto_begin=False) %} {{ definition }} {% endcall %}
 
   {#- An unchanged definition builds nothing, and the model's children must not read old rows. -#}
   {% if was_view %}

@@ -98,7 +98,7 @@ def write_beside(model: Model) -> None:
         model.plain.rows(sql)
         model.stoker.run_beside(sql)
         model.observe()
-    # After another process's flush, DuckLake can fail one statement. Without Stoker it fails them all.
+    # After another process's flush, DuckLake can fail one query. Without Stoker it fails them all.
     for table in LAKE_TABLES:
         try:
             model.stoker.rows(f"FROM {table}")

@@ -1,0 +1,47 @@
+#include "executor/host/compat/failed_commits.hpp"
+
+#include "common/log.hpp"
+#include "executor/host/compat/lake_catalogs.hpp"
+#include "executor/host/compat/lake_transaction.hpp"
+
+#include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/client_context_state.hpp>
+#include <duckdb/transaction/meta_transaction.hpp>
+#include <duckdb/transaction/transaction_manager.hpp>
+
+namespace stoker {
+namespace {
+
+//! DuckLake says this only after it has undone the commit and removed its files, so a rollback has nothing left to do.
+//! After any other error the transaction may be freed already. No user's text can begin an error of this type.
+bool IsLostRace(const duckdb::ErrorData &error) {
+    return error.HasError() && error.Type() == duckdb::ExceptionType::TRANSACTION &&
+           error.RawMessage().starts_with("Failed to commit DuckLake transaction.\n");
+}
+
+struct FailureWatcher final : duckdb::ClientContextState {
+    void TransactionRollback(duckdb::MetaTransaction &whole, duckdb::ClientContext &,
+                             duckdb::optional_ptr<duckdb::ErrorData> error) override {
+        auto lake = whole.ModifiedDatabase();
+        if (!error || !IsLostRace(*error) || !lake || !IsLake(*lake)) {
+            return;
+        }
+        try {
+            auto &transaction = *whole.TryGetTransaction(*lake);
+            // DuckLake's rollback throws if there is nothing to roll back.
+            MetadataConnectionOf(transaction).BeginTransaction();
+            lake->GetTransactionManager().RollbackTransaction(transaction);
+        } catch (const std::exception &failure) {
+            LogFailure("could not free a lake transaction whose commit had failed", failure);
+        }
+    }
+    using ClientContextState::TransactionRollback;
+};
+
+} // namespace
+
+void FreeFailedCommits(duckdb::ClientContext &context) {
+    context.registered_state->GetOrCreate<FailureWatcher>("stoker_failed_commits");
+}
+
+} // namespace stoker
