@@ -1,5 +1,6 @@
 #include "executor/host/compat/lake_connections.hpp"
 
+#include "executor/host/compat/inlined_reads.hpp"
 #include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/quack_statements.hpp"
 
@@ -21,6 +22,7 @@ public:
         if (std::exchange(is_first_query, false) && !MetadataDatabaseOf(context).empty()) {
             is_lakes = true;
             OrderQuackStatements(context);
+            ThrowOnFailedInlinedReads(context);
             on_found(context);
         } else if (is_lakes) {
             context.db = context.db->shared_from_this();

@@ -143,7 +143,7 @@ def test_tables_are_flushed_one_at_a_time(make_lake, connect, s3, flush):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT max(i) FROM lake.t",
+        "SELECT max(i + 0) FROM lake.t",
         "SYSTEM START VIEW lake.v; SYSTEM WAIT VIEW lake.v; FROM lake.v",
         "CREATE MATERIALIZED VIEW w REFRESH ON COMMIT APPEND AS SELECT max(i + 0) AS top FROM lake.t; FROM w",
     ],

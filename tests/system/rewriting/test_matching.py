@@ -213,9 +213,14 @@ def test_every_tpch_query_is_answered_by_its_own_view(connect, make_lake):
 
 
 def test_a_query_too_large_to_match_runs_as_it_is(twins):
-    twins.view("SELECT region, count(*) n FROM shops GROUP BY ALL")
-    joins = " ".join(f"JOIN shops s{i} ON s{i}.shop = s{i - 1}.shop" for i in range(1, 50))
-    twins.avoids(f"SELECT count(*) FROM shops s0 {joins}", "more than 16 tables")
+    def chain(tables):
+        joins = " ".join(f"JOIN shops s{i} ON s{i}.shop = s{i - 1}.shop" for i in range(1, tables))
+        return f"SELECT count(*) FROM sales JOIN shops s0 ON s0.shop = sales.shop {joins}"
+
+    twins.view("SELECT shop, count(*) n FROM sales GROUP BY ALL")
+    twins.uses(chain(15))
+    for tables in (16, 50):
+        assert twins.used_by(chain(tables)) == set()
 
 
 @pytest.mark.parametrize(("kind", "seed"), [("duckdb", 1), ("sqlite", 2), ("postgres", 3)])
