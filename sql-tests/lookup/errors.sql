@@ -26,6 +26,7 @@ FROM events e JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() AS d ON e.a = d.a O
 
 -- It is an inner or a left join, at processing time.
 FROM events e FULL JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() AS d USING (a, b);
+FROM events e ASOF LEFT JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() AS d USING (a, b);
 FROM events e JOIN lake.dim FOR SYSTEM_TIME AS OF e.happened AS d USING (a, b);
 FROM events e JOIN lake.dim FOR SYSTEM_TIME AS OF TIMESTAMP '2020-01-01' AS d USING (a, b);
 FROM (SELECT *, now() - INTERVAL 1 DAY AS t FROM events) e JOIN lake.dim FOR SYSTEM_TIME AS OF e.t AS d USING (a, b);

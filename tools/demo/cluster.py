@@ -10,6 +10,7 @@ from tools.servers.clients import Node, connect, value
 from tools.servers.lake import Lake
 from tools.servers.object_store import ObjectStore
 from tools.servers.postgres import Postgres
+from tools.servers.processes import wait_until
 
 LOAD = "INSERT INTO lake.sales SELECT range, range % 100 FROM range(500_000)"
 QUERY = "SELECT count(DISTINCT id), sum(amount) FROM lake.sales"
@@ -55,9 +56,10 @@ def main() -> None:
         load(writer)
         read(readers, store)
 
-        holder = value(writer, "SELECT node FROM system.view_refreshes")
         own_id = "SELECT DISTINCT node FROM system.compute_nodes WHERE is_local"
-        [victim] = [name for name, reader in readers.items() if reader.value(own_id) == holder]
+        names = {reader.value(own_id): name for name, reader in readers.items()}
+        # The pool has no holder while it moves from one reader to the other.
+        victim = names[wait_until(lambda: value(writer, "SELECT node FROM system.view_refreshes"), "the pool's holder")]
         heading(f"kill -9 {victim}, which holds the pool. The writer loads again, and waits for its lease to lapse")
         readers.pop(victim).kill()
         load(writer)

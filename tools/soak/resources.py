@@ -1,6 +1,5 @@
 """Runs the workload for a long time, beside its writes alone in plain DuckDB, and checks that nothing keeps growing."""
 
-import math
 import os
 import statistics
 import time
@@ -17,8 +16,8 @@ STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
 CACHE = "cache"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
 ALLOWED_GROWTH = {
-    "resident_mib": math.inf,
-    "memory_mib": 16,
+    "resident_mib": 16,
+    "connections": 8,
     "descriptors": 8,
     "threads": 4,
     "database_mib": 2,
@@ -34,8 +33,6 @@ LASTING = "; ".join(
 )
 # As the manual advises. The workload's own task comes and goes too.
 UPKEEP = "CREATE TASK lasting EVERY 20 SECOND AS CHECKPOINT lake"
-# It keeps the files, blocks and schemas that it has read until it nears memory_limit, so these do not count.
-HELD_BY_DUCKDB = f"SELECT sum(memory_usage_bytes) / {MIB} FROM duckdb_memory()"
 METADATA = "__ducklake_metadata_lake"
 LIVE_FILES = f"""FROM {METADATA}.ducklake_data_file f JOIN {METADATA}.ducklake_table t USING (table_id)
     WHERE f.end_snapshot IS NULL AND t.end_snapshot IS NULL AND t.table_name ~ """
@@ -54,7 +51,7 @@ def sample(node: Node, database: Path) -> Sample:
     resident_mib = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / MIB
     return {
         "resident_mib": resident_mib,
-        "memory_mib": resident_mib - node.value(HELD_BY_DUCKDB),
+        "connections": node.value("FROM duckdb_connection_count()"),
         "descriptors": len(os.listdir(process / "fd")),
         "threads": len(os.listdir(process / "task")),
         "database_mib": database.stat().st_size / MIB,

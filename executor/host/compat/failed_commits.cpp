@@ -19,11 +19,18 @@ bool IsLostRace(const duckdb::ErrorData &error) {
            error.RawMessage().starts_with("Failed to commit DuckLake transaction.\n");
 }
 
+//! Null if there are several: a maintenance call does not say which it writes, and the others' parts are freed already.
+duckdb::AttachedDatabase *OnlyLakeOf(duckdb::MetaTransaction &whole) {
+    auto lakes = whole.OpenedTransactions();
+    std::erase_if(lakes, [](duckdb::AttachedDatabase &database) { return !IsLake(database); });
+    return lakes.size() == 1 ? &lakes.front().get() : nullptr;
+}
+
 struct FailureWatcher final : duckdb::ClientContextState {
     void TransactionRollback(duckdb::MetaTransaction &whole, duckdb::ClientContext &,
                              duckdb::optional_ptr<duckdb::ErrorData> error) override {
-        auto lake = whole.ModifiedDatabase();
-        if (!error || !IsLostRace(*error) || !lake || !IsLake(*lake)) {
+        auto *lake = error && IsLostRace(*error) ? OnlyLakeOf(whole) : nullptr;
+        if (!lake) {
             return;
         }
         try {

@@ -43,7 +43,13 @@ private:
         const auto differs = [&](const TableRef &table) {
             return state_in(before, table) != state_in(views.databases, table);
         };
+        const bool has_new_database = std::ranges::any_of(
+            views.databases, [&](const auto &database) { return !before.contains(database.first); });
         for (auto &[id, view] : views.by_id) {
+            // A query can need a database that it reads no table of, for a macro or a type.
+            if (has_new_database) {
+                view.EndBackoff();
+            }
             const auto &definition = *view.definition;
             const auto was = state_in(before, definition.Storage());
             const auto is = state_in(views.databases, definition.Storage());

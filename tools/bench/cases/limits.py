@@ -49,7 +49,7 @@ def compare(bench: Bench, things: str, prepare: Prepare, count: int) -> None:
             growth_mib[label] = [(peak_memory_bytes(node.process.pid) - before) / 2**20]
     many, few = times_ms
     bench.ratio("Time", times_ms, many, few, "ms", at_most=11)
-    bench.ratio("Growth of peak memory", growth_mib, many, few, "MiB", at_most=11)
+    bench.ratio("Growth of peak memory", growth_mib, many, few, "MiB", at_most=10)
 
 
 def run(bench: Bench) -> None:
