@@ -14,6 +14,8 @@ class DbtProject:
     def __init__(self, venv, folder, environment):
         self.folder = shutil.copytree(REPOSITORY / "examples/dbt", folder)
         self.dbt = venv / "bin/dbt"
+        # The package's own: an install from git has no build beside it.
+        [self.extension] = venv.glob("lib/*/site-packages/stoker/**/stoker.duckdb_extension")
         self.options = {"cwd": folder, "env": environment}
         files = f"DATA_PATH '{folder}/shop.ducklake.files/', OVERRIDE_DATA_PATH true"
         self.attach = f"ATTACH 'ducklake:{folder}/shop.ducklake' AS lake ({files})"
@@ -63,5 +65,6 @@ class DbtProject:
 
     def rows(self, query, stoker=False):
         """It is read-only, so that no refresh can do what dbt has left undone."""
-        with clients.connect(self.folder / "shop.duckdb", self.attach, stoker=stoker, read_only=True) as connection:
-            return clients.rows(connection, query)
+        setup = [f"LOAD '{self.extension}'", self.attach] if stoker else [self.attach]
+        with clients.Node(self.folder / "shop.duckdb", *setup, stoker=False, read_only=True) as node:
+            return node.rows(query)
