@@ -48,7 +48,7 @@ def compare(bench: Bench, things: str, prepare: Prepare, count: int) -> None:
             times_ms[label] = [seconds(work) * 1e3 for _ in range(5)]
             growth_mib[label] = [(peak_memory_bytes(node.process.pid) - before) / 2**20]
     many, few = times_ms
-    bench.ratio("Time", times_ms, many, few, "ms", at_most=11)
+    bench.ratio("Time", times_ms, many, few, "ms", at_most=10)
     bench.ratio("Growth of peak memory", growth_mib, many, few, "MiB", at_most=10)
 
 
