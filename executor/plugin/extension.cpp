@@ -56,7 +56,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     RegisterHostHooks(database);
     const auto keeper = RegisterSettings(database, clock ? std::move(clock) : std::make_shared<SystemClock>());
 
-    WatchConnections(loader.GetDatabaseInstance(), [](duckdb::ClientContext &context) {
+    WatchConnections(database, [](duckdb::ClientContext &context) {
         context.registered_state->GetOrCreate<FeedWaker>("stoker_feed_waker");
         if (InBackgroundWork()) {
             MarkBackground(context);
@@ -64,8 +64,8 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
         }
     });
     WatchLakeConnections(database, RuntimeKeeper::Untrack);
-    WatchConnections(loader.GetDatabaseInstance(), KeepLakeSchemas);
-    WatchConnections(loader.GetDatabaseInstance(), GuardPreparedLakeWrites);
+    WatchConnections(database, KeepLakeSchemas);
+    WatchConnections(database, GuardPreparedLakeWrites);
     GuardLakeWrites(database);
     WrapLakeMaintenance(database);
     RegisterParser(loader);
@@ -79,7 +79,7 @@ void LoadStoker(duckdb::ExtensionLoader &loader, std::shared_ptr<Clock> clock) {
     RegisterWarmUpTables(loader);
     RegisterCommitLabels(loader);
     // Last, because the first user connection starts the work. The callback also keeps the keeper alive.
-    WatchConnections(loader.GetDatabaseInstance(), [keeper](duckdb::ClientContext &context) {
+    WatchConnections(database, [keeper](duckdb::ClientContext &context) {
         if (!IsBackground(context)) {
             keeper->Track(context);
         }

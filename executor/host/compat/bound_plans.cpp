@@ -1,8 +1,7 @@
 #include "executor/host/compat/bound_plans.hpp"
 
-#include "executor/host/compat/lake_scan.hpp"
-
 #include "executor/host/compat/iceberg_scan.hpp"
+#include "executor/host/compat/lake_scan.hpp"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>

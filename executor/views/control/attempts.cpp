@@ -112,7 +112,8 @@ void NoteFailure(Transition &step, TrackedView &view, const Attempt &attempt, co
 
 void EndRefresh(Transition &step, TrackedView &view, const Attempt &attempt, const event::TaskEnded &ended) {
     const bool has_state = view.report.state.has_value();
-    if (has_state && ended.result && ended.result->outcome != RefreshOutcome::OVERTAKEN) {
+    const bool has_succeeded = ended.result && ended.result->outcome != RefreshOutcome::OVERTAKEN;
+    if (has_state && has_succeeded) {
         NoteSuccess(step, view, attempt, *ended.result);
         return;
     }
@@ -123,8 +124,7 @@ void EndRefresh(Transition &step, TrackedView &view, const Attempt &attempt, con
         view.triggers.since = attempt.triggers.since;
     }
     view.triggers.saw_commit = view.triggers.saw_commit || attempt.triggers.saw_commit;
-    const bool has_committed = ended.result && ended.result->outcome != RefreshOutcome::OVERTAKEN;
-    view.triggers.queued = view.triggers.queued || (attempt.triggers.queued && !has_committed);
+    view.triggers.queued = view.triggers.queued || (attempt.triggers.queued && !has_succeeded);
     if (!has_state) {
         return;
     }

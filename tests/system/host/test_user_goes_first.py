@@ -38,6 +38,13 @@ def after_each_insert(connection, database, statement, rounds=5):
         connection.execute(statement)
 
 
+@pytest.fixture(params=["file", "lake"], name="attach")
+def attach_db_sql(request, make_lake, tmp_path):
+    if request.param == "file":
+        return f"ATTACH '{tmp_path}/db.duckdb' AS db"
+    return make_lake(remote=False).attach_sql("db", inlining=True)
+
+
 @pytest.fixture
 def sqlite_lake(connect, tmp_path):
     def attach(journal):
@@ -76,23 +83,13 @@ def test_a_refresh_does_not_make_an_old_reader_fail_a_checkpoint(connect, tmp_pa
     assert (value(connection, "FROM v"), value(reader, "FROM v")) == (1001, 1000)
 
 
-@pytest.mark.parametrize("kind", ["file", "lake"])
-def test_a_database_can_be_attached_again_right_after_an_insert(connect, make_lake, tmp_path, kind):
-    attach = {
-        "file": f"ATTACH '{tmp_path}/db.duckdb' AS db",
-        "lake": make_lake(remote=False).attach_sql("db", inlining=True),
-    }[kind]
+def test_a_database_can_be_attached_again_right_after_an_insert(connect, attach):
     connection = connect(":memory:", attach, counting_view("db"))
     after_each_insert(connection, "db", f"DETACH db; {attach}")
     assert_fresh_with_no_failure(connection, "db")
 
 
-@pytest.mark.parametrize("kind", ["file", "lake"])
-def test_a_refresh_whose_database_left_while_it_was_queued_waits_for_it(connect, make_lake, tmp_path, kind):
-    attach = {
-        "file": f"ATTACH '{tmp_path}/db.duckdb' AS db",
-        "lake": make_lake(remote=False).attach_sql("db", inlining=True),
-    }[kind]
+def test_a_refresh_whose_database_left_while_it_was_queued_waits_for_it(connect, attach):
     connection = connect(":memory:", attach, counting_view("db"))
     status = "SELECT status FROM system.view_refreshes"
     connection.execute("ALTER EXECUTION POOL default SET MAX_CONCURRENCY = 0; INSERT INTO db.t VALUES (1)")
