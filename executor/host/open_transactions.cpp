@@ -3,6 +3,7 @@
 #include "executor/host/background_session.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/instance_state.hpp"
+#include "executor/host/vacuum_debts.hpp"
 
 #include <duckdb/catalog/catalog.hpp>
 
@@ -54,7 +55,8 @@ struct OpenTransactions::Entry {
 
 class OpenTransactions::Watcher final : public duckdb::ClientContextState {
 public:
-    explicit Watcher(std::shared_ptr<OpenTransactions> all_p) : all(std::move(all_p)) {
+    explicit Watcher(duckdb::DatabaseInstance &database)
+        : all(InstanceState<OpenTransactions>(database)), debts(InstanceState<VacuumDebts>(database)) {
         const Lock lock(all->mutex);
         all->entries.insert(entry);
     }
@@ -68,8 +70,10 @@ public:
     void TransactionBegin(duckdb::MetaTransaction &transaction, duckdb::ClientContext &) override {
         Follow(&transaction);
     }
-    void TransactionCommit(duckdb::MetaTransaction &, duckdb::ClientContext &) override { Follow(nullptr); }
-    void TransactionRollback(duckdb::MetaTransaction &, duckdb::ClientContext &) override { Follow(nullptr); }
+    void TransactionCommit(duckdb::MetaTransaction &transaction, duckdb::ClientContext &) override { End(transaction); }
+    void TransactionRollback(duckdb::MetaTransaction &transaction, duckdb::ClientContext &) override {
+        End(transaction);
+    }
     using ClientContextState::TransactionRollback;
     //! Another hook that throws keeps the end of a transaction from those behind it.
     void QueryEnd(duckdb::ClientContext &context) override {
@@ -80,6 +84,15 @@ public:
     using ClientContextState::QueryEnd;
 
 private:
+    void End(const duckdb::MetaTransaction &transaction) {
+        Follow(nullptr);
+        if (entry->is_background) {
+            for (const auto &database : transaction.OpenedTransactions()) {
+                debts->NoteUse(database);
+            }
+        }
+    }
+
     void Follow(duckdb::MetaTransaction *transaction) {
         const Lock lock(entry->mutex);
         entry->open = transaction;
@@ -87,12 +100,12 @@ private:
     }
 
     const std::shared_ptr<OpenTransactions> all;
+    const std::shared_ptr<VacuumDebts> debts;
     const std::shared_ptr<Entry> entry = std::make_shared<Entry>();
 };
 
 void OpenTransactions::Watch(duckdb::ClientContext &context) {
-    context.registered_state->GetOrCreate<Watcher>("stoker_open_transaction",
-                                                   InstanceState<OpenTransactions>(*context.db));
+    context.registered_state->GetOrCreate<Watcher>("stoker_open_transaction", *context.db);
 }
 
 OpenTransactions::Entries OpenTransactions::All() const {
@@ -169,10 +182,14 @@ std::set<uint64_t> OpenTransactions::BackgroundOnServers() const {
         const auto type = attached->GetCatalog().GetCatalogType();
         return type == "duckdb" || type == "ducklake" || type == "sqlite";
     });
+    return BackgroundOn(servers);
+}
+
+std::set<uint64_t> OpenTransactions::BackgroundOn(const AttachedDatabases &databases) const {
     std::set<uint64_t> serials;
     for (const auto &entry : All()) {
         const Lock lock(entry->mutex);
-        if (entry->is_background && entry->UsesAny(servers)) {
+        if (entry->is_background && entry->UsesAny(databases)) {
             serials.insert(entry->serial);
         }
     }

@@ -27,7 +27,9 @@ public:
     //! `own` is the caller's transaction, which may be ending, or null.
     void AwaitRelease(const AttachedDatabases &detached, duckdb::MetaTransaction *own,
                       const std::function<void()> &check_stop) const;
-    //! Names the background transactions that have used a database server. One that has ended is never named again.
+    //! Names the background transactions that have used any of them. One that has ended is never named again.
+    [[nodiscard]] std::set<uint64_t> BackgroundOn(const AttachedDatabases &databases) const;
+    //! The same for all database servers.
     [[nodiscard]] std::set<uint64_t> BackgroundOnServers() const;
 
 private:

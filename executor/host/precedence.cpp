@@ -180,6 +180,17 @@ Pass Precedence::Enter(DatabaseUse use, const std::stop_token &stop, Seniority s
     return pass;
 }
 
+std::optional<Pass> Precedence::TryEnter(DatabaseUse use) {
+    const auto state = std::make_shared<Pass::State>(Folded(std::move(use)), std::stop_token(), Seniority{});
+    const Lock lock(mutex);
+    if (!MayEnter(*state, SteadyClock::now())) {
+        return std::nullopt;
+    }
+    state->has_entered = true;
+    passes.push_back(state);
+    return Pass(shared_from_this(), state);
+}
+
 std::optional<Pass> Precedence::EnterUndeclared(const std::string &database, const std::stop_token &stop,
                                                 const std::function<void()> &on_wait) {
     const auto state =

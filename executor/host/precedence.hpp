@@ -126,6 +126,8 @@ public:
     //! Waits while a claim keeps it out, and throws DuckDB's interrupt if it is stopped.
     //! Given another pass's token, the new one is a step of that pass's work and shares its standing.
     Pass Enter(DatabaseUse use, const std::stop_token &stop, Seniority seniority = {});
+    //! Gives nothing where Enter would wait.
+    std::optional<Pass> TryEnter(DatabaseUse use);
     //! Runs `work` under a pass, and again each time that it throws because it was displaced.
     void RunGivingWay(const DatabaseUse &use, const std::stop_token &stop,
                       const std::function<void(const std::stop_token &)> &work);

@@ -12,6 +12,8 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_simple.hpp>
 
+#include "executor/host/instance_state.hpp"
+#include "executor/host/vacuum_debts.hpp"
 #include <thread>
 
 namespace stoker {
@@ -97,6 +99,8 @@ public:
                              : exclusive->kind == RENAME   ? "renaming"
                                                            : "detaching";
         statement_claims.push_back(session->ClaimWhole(databases, action));
+        // A lake's CHECKPOINT is not one of its catalog, so only the named database is cleared.
+        InstanceState<VacuumDebts>(*context.db)->Forget(*database);
         if (exclusive->kind == DETACH || exclusive->kind == REPLACE) {
             detaching = std::move(databases);
             is_detach = exclusive->kind == DETACH;

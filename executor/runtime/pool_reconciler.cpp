@@ -12,7 +12,9 @@ PoolLimits LimitsOf(const PoolDefinition &pool) {
     PoolLimits limits{.max_concurrency = pool.max_concurrency,
                       .priority = pool.priority,
                       .timeout = pool.timeout,
-                      .budget = {pool.max_threads, pool.max_memory_bytes, pool.yield_for}};
+                      .budget = {pool.max_threads, pool.max_memory_bytes, pool.yield_for},
+                      // Users' queries wait for these two, whose transactions are short.
+                      .may_pause = pool.name != WARM_UP_POOL && pool.name != LOOKUP_POOL};
     if (pool.peak) {
         limits.limit_at = [peak = *pool.peak, off_peak = pool.max_concurrency](TimePoint time) {
             const auto phase = peak.hours.PhaseAt(time);

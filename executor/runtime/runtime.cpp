@@ -19,6 +19,7 @@
 #include "executor/runtime/pool_reconciler.hpp"
 #include "executor/runtime/runtime_options.hpp"
 #include "executor/runtime/served_definitions.hpp"
+#include "executor/runtime/vacuumer.hpp"
 #include "executor/scheduler/clock.hpp"
 #include "executor/scheduler/scheduler.hpp"
 #include "executor/scheduler/thread_support.hpp"
@@ -70,7 +71,8 @@ struct Runtime::Parts {
                                            *options.settings,
                                            directory.Folder("lookup")},
           pool_reporter(services.ForPools()), views(services.ForViews()), tasks(services.ForTasks()),
-          warm_up(services.ForWarmUp()), lookups(services.ForLookups()), session_groups(options.groups) {
+          warm_up(services.ForWarmUp()), lookups(services.ForLookups()), vacuumer(database, scheduler),
+          session_groups(options.groups) {
         scheduler.SetUserSignal(UserSignalOf(database));
         cluster->OnDutiesChanged([this] { remote.Review(); });
     }
@@ -182,6 +184,7 @@ struct Runtime::Parts {
     TaskService tasks;
     WarmUpService warm_up;
     LookupService lookups;
+    Vacuumer vacuumer;
 
     std::mutex duties_mutex;
     std::vector<std::string> session_groups;
@@ -298,6 +301,7 @@ void Runtime::Stop() {
         parts->stopping.request_stop();
         parts->connections.StopAll();
         parts->follower.join();
+        parts->vacuumer.Stop();
         parts->lake_recorder.Join();
         parts->feed.Stop();
         parts->remote.Stop();

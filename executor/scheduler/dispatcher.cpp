@@ -298,7 +298,8 @@ void Dispatcher::Report(Task task, const TaskRecord &record) { // NOLINT(perform
 
 std::optional<uint64_t> Dispatcher::WaitUntilIdle(RealDeadline deadline) {
     std::unique_lock lock(mutex);
-    return went_idle.wait_until(lock, deadline, [&] { return unsettled == 0; }) ? std::optional(settled) : std::nullopt;
+    return went_idle.wait_until(lock, deadline, [&] { return unsettled == 0 && !is_paused; }) ? std::optional(settled)
+                                                                                              : std::nullopt;
 }
 
 void Dispatcher::Shutdown() {

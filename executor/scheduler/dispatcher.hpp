@@ -20,6 +20,7 @@ public:
     void SetPool(const std::string &name, PoolLimits limits);
     void RemovePool(const std::string &name);
     void SetMaxRunningTasks(uint32_t count);
+    void SetPaused(bool value);
     void SetUserSignal(std::function<bool()> are_busy);
     void SetListener(std::function<void(const TaskRecord &)> listener);
 
@@ -136,6 +137,7 @@ private:
     size_t unsettled = 0;
     uint64_t settled = 0;
     std::condition_variable went_idle;
+    bool is_paused = false;
     bool is_stopping = false;
 };
 

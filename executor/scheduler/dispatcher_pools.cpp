@@ -35,6 +35,7 @@ void Dispatcher::SetPool(const std::string &name, PoolLimits limits) {
     } else {
         user_policy.SetPool(key, pool.limits.max_concurrency, pool.limits.priority, clock.Uptime());
     }
+    user_policy.SetPaused(key, is_paused && pool.limits.may_pause, clock.Uptime());
     Dispatch();
 }
 
@@ -64,6 +65,16 @@ void Dispatcher::SetMaxRunningTasks(uint32_t count) {
     std::scoped_lock lock(mutex);
     user_policy.SetMaxRunningTasks(count);
     Dispatch();
+}
+
+void Dispatcher::SetPaused(bool value) {
+    std::scoped_lock lock(mutex);
+    is_paused = value;
+    for (const auto &[key, pool] : pools) {
+        user_policy.SetPaused(key, is_paused && pool.limits.may_pause, clock.Uptime());
+    }
+    Dispatch();
+    went_idle.notify_all();
 }
 
 void Dispatcher::ApplyLimits() {
@@ -121,6 +132,8 @@ std::string Dispatcher::WaitReason(TaskId id) const {
         return fmt::format("the next task of execution pool \"{}\" may not fit in its MAX_MEMORY", name);
     case Policy::Obstacle::USERS:
         return fmt::format(YIELDS, name);
+    case Policy::Obstacle::PAUSE:
+        return "a checkpoint that reclaims deleted rows goes first";
     case Policy::Obstacle::NONE:
         break;
     }

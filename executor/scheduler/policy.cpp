@@ -12,6 +12,9 @@ Policy::Obstacle Policy::Pool::LimitInTheWay() const {
     if (slot_limit == 0) {
         return Obstacle::SLOTS;
     }
+    if (is_paused) {
+        return Obstacle::PAUSE;
+    }
     // A task that exceeds a limit by itself runs alone.
     if (line.empty() || running == 0) {
         return Obstacle::NONE;
@@ -74,6 +77,11 @@ void Policy::SetBudget(const std::string &pool, const PoolBudget &budget, Durati
     } else {
         yielding_pools.erase(pool);
     }
+}
+
+void Policy::SetPaused(const std::string &pool, bool is_paused, Duration now) {
+    auto &state = pools.at(pool);
+    Update(state, now, [&] { state.is_paused = is_paused; });
 }
 
 void Policy::SetUsersBusy(bool are_busy, Duration now) {

@@ -49,13 +49,14 @@ public:
     };
 
     //! What the first task in a pool's line waits for.
-    enum class Obstacle { NONE, SLOTS, THREADS, MEMORY, USERS };
+    enum class Obstacle { NONE, SLOTS, THREADS, MEMORY, USERS, PAUSE };
 
     explicit Policy(uint32_t max_running_tasks);
 
     void SetMaxRunningTasks(uint32_t count);
     void SetPool(const std::string &pool, uint32_t slot_limit, int32_t priority, Duration now);
     void SetBudget(const std::string &pool, const PoolBudget &budget, Duration now);
+    void SetPaused(const std::string &pool, bool is_paused, Duration now);
     //! While AnyYields, call it as time passes, and not only when the answer changes.
     void SetUsersBusy(bool are_busy, Duration now);
     //! The pool must have no task, waiting or running.
@@ -80,6 +81,7 @@ private:
         uint32_t slot_limit = 0;
         int32_t priority = 0;
         PoolBudget budget;
+        bool is_paused = false;
         uint64_t used_slots = 0;
         uint32_t running = 0;
         //! The sum of the running tasks' known peaks, and the count of the others.

@@ -32,6 +32,8 @@ struct PoolLimits {
     //! If set, it overrides `max_concurrency` by the time of day. Must be pure.
     std::function<SlotLimit(TimePoint)> limit_at;
     PoolBudget budget;
+    //! Whether Scheduler::SetPaused applies to it.
+    bool may_pause = true;
 };
 
 } // namespace stoker

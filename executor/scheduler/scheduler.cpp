@@ -64,6 +64,10 @@ void Scheduler::SetMaxRunningTasks(uint32_t count) {
     dispatcher->SetMaxRunningTasks(count);
 }
 
+void Scheduler::SetPaused(bool is_paused) {
+    dispatcher->SetPaused(is_paused);
+}
+
 void Scheduler::SetUserSignal(std::function<bool()> are_busy) {
     dispatcher->SetUserSignal(std::move(are_busy));
 }

@@ -71,6 +71,8 @@ public:
     void RemovePool(const std::string &name);
     //! The cap over all pools.
     void SetMaxRunningTasks(uint32_t count);
+    //! For a checkpoint. Meanwhile the pools that may pause start nothing, and the scheduler does not count as idle.
+    void SetPaused(bool is_paused);
     //! Says whether users' queries are running, for the pools that yield. It must take no lock.
     void SetUserSignal(std::function<bool()> are_busy);
     //! If the pool can start nothing now because its limit is 0: a sentence that says so, and what to do.

@@ -124,6 +124,25 @@ TEST_CASE_METHOD(Rig, "A thousand urgent tasks in one pool do not delay another 
     CHECK(Running() == Names{"urgent", "due"});
 }
 
+TEST_CASE_METHOD(Rig, "A pause holds back the pools that may pause, a new one too, and stops nothing") {
+    scheduler.SetPool("p", {.max_concurrency = 2});
+    scheduler.SetPool("exempt", {.may_pause = false});
+    Hold("running");
+    scheduler.SetPaused(true);
+    scheduler.SetPool("new", {});
+    const auto held = Quick("held");
+    Quick("held too", {.pool = "new"});
+    Hold("urgent", {.pool = "exempt"});
+    CHECK(Running() == Names{"urgent", "running"});
+    CHECK_THAT(held.WaitReason(), ContainsSubstring("checkpoint"));
+
+    Release("running");
+    Release("urgent");
+    CHECK_FALSE(scheduler.WaitUntilIdle(20ms));
+    scheduler.SetPaused(false);
+    CHECK(Ended().size() == 4);
+}
+
 TEST_CASE_METHOD(Rig, "At the cap the pool with the higher priority goes first, and housekeeping is exempt") {
     scheduler.SetMaxRunningTasks(1);
     scheduler.SetPool("p", {.max_concurrency = 5});
