@@ -52,7 +52,7 @@ public:
             const Lock lock(mutex);
             other_nodes = std::move(nodes);
         });
-        const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+        const auto now = RealNow();
         const Lock lock(mutex);
         auto nodes = other_nodes;
         for (const auto &group : duties.own_groups) {

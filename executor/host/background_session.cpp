@@ -1,9 +1,9 @@
 #include "executor/host/background_session.hpp"
 
 #include "executor/host/compat/http_retries.hpp"
-#include "executor/host/connections.hpp"
 #include "executor/host/served_settings.hpp"
 
+#include <duckdb/main/client_context.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
 
 namespace stoker {
@@ -11,47 +11,8 @@ namespace stoker {
 namespace {
 
 constexpr const char *STATE_KEY = "stoker_background_session";
-constexpr const char *MARK_KEY = "stoker_background";
-
-thread_local bool is_background_thread = false;
-//! How many scopes and background tasks this thread is inside.
-thread_local int background_depth = 0;
-
-//! DuckLake opens connections inside a statement, on whichever thread runs it. Those must be known for ours too.
-struct BackgroundMark final : duckdb::ClientContextState {
-    void OnTaskStart(duckdb::ClientContext &) override { background_depth++; }
-    void OnTaskStop(duckdb::ClientContext &) override { background_depth--; }
-};
 
 } // namespace
-
-BackgroundScope::BackgroundScope() {
-    background_depth++;
-}
-
-BackgroundScope::~BackgroundScope() {
-    background_depth--;
-}
-
-void MarkBackgroundThread() {
-    is_background_thread = true;
-}
-
-bool IsBackgroundThread() {
-    return is_background_thread;
-}
-
-bool InBackgroundWork() {
-    return is_background_thread || background_depth > 0;
-}
-
-bool IsBackground(duckdb::ClientContext &context) {
-    return context.registered_state->Get<BackgroundMark>(MARK_KEY) != nullptr;
-}
-
-void MarkBackground(duckdb::ClientContext &context) {
-    context.registered_state->GetOrCreate<BackgroundMark>(MARK_KEY);
-}
 
 duckdb::shared_ptr<BackgroundSession> BackgroundSession::Begin(duckdb::ClientContext &context,
                                                                std::stop_token closing) {

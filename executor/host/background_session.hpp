@@ -8,18 +8,6 @@
 
 namespace stoker {
 
-//! While it lives, InBackgroundWork is true on this thread.
-class BackgroundScope {
-public:
-    BackgroundScope();
-    BackgroundScope(const BackgroundScope &) = delete;
-    BackgroundScope &operator=(const BackgroundScope &) = delete;
-    ~BackgroundScope();
-};
-
-//! True on a thread that Stoker started.
-bool IsBackgroundThread();
-
 //! What makes a BackgroundConnection stop, and give way to users, without its holder having to think of it.
 class BackgroundSession final : public duckdb::ClientContextState {
 public:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/environment.hpp"
+#include "executor/host/background_marks.hpp"
 
 #include <duckdb.hpp>
 
@@ -81,14 +82,7 @@ private:
     std::stop_source closing;
 };
 
-//! True for a BackgroundConnection, and for one that DuckLake opened on its behalf.
-bool IsBackground(duckdb::ClientContext &context);
+//! See BackgroundConnection::ActForUser.
 bool ActsForUser(duckdb::ClientContext &context);
-//! Call it first on each thread that Stoker starts. Connections opened there are then never taken for a user's.
-void MarkBackgroundThread();
-//! True on such a thread, and on any thread while it is inside a BackgroundConnection's call.
-bool InBackgroundWork();
-//! For the hook that sees each new connection.
-void MarkBackground(duckdb::ClientContext &context);
 
 } // namespace stoker

@@ -4,18 +4,15 @@
 #include "executor/host/errors.hpp"
 #include "parser/scanner.hpp"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 namespace stoker {
 namespace {
 
-bool NamesCredential(const Token &token) {
-    constexpr std::array ENDINGS{"secret",         "password",  "passphrase",  "token",        "access_key",
-                                 "encryption_key", "key_value", "account_key", "authorization"};
+//! The two further endings are not looked for inside a string, where they could as well be partitions in a path.
+bool IsCredentialName(const Token &token) {
     const auto name = FoldCase(token.Unquoted());
-    return std::ranges::any_of(ENDINGS, [&](const char *ending) { return name.ends_with(ending); });
+    return NamesCredential(name) || name.ends_with("key_value") || name.ends_with("authorization");
 }
 
 //! `name 'text'`, `name := 'text'`, `name => 'text'` or `name: 'text'`. A bare `=` is a comparison.
@@ -39,7 +36,7 @@ std::string WithoutCredentials(const std::string &sql) {
     for (auto token = scanner.NextOrComment(); token.kind != TokenKind::END; token = scanner.NextOrComment()) {
         const bool is_value = token.kind == TokenKind::STRING && std::exchange(awaits_value, false);
         awaits_value =
-            awaits_value || (token.kind != TokenKind::COMMENT && NamesCredential(token) && IsGivenText(scanner));
+            awaits_value || (token.kind != TokenKind::COMMENT && IsCredentialName(token) && IsGivenText(scanner));
         if (token.kind != TokenKind::STRING && token.kind != TokenKind::COMMENT &&
             token.kind != TokenKind::QUOTED_NAME) {
             continue;

@@ -5,12 +5,19 @@
 #include <duckdb/common/error_data.hpp>
 
 #include <array>
+#include <span>
 
 namespace stoker {
 
 namespace {
 
 constexpr std::string_view HIDDEN = "***";
+
+bool EndsWithAny(std::string_view text, std::span<const std::string_view> endings) {
+    return std::ranges::any_of(endings, [&](std::string_view ending) {
+        return text.size() >= ending.size() && EqualsIgnoringCase(text.substr(text.size() - ending.size()), ending);
+    });
+}
 
 //! Only in a URL's query does `&` end a value: a password in a connection string may hold one.
 size_t EndOfValue(const std::string &text, size_t begin, bool is_in_query) {
@@ -26,15 +33,10 @@ size_t EndOfValue(const std::string &text, size_t begin, bool is_in_query) {
 
 //! `password=x` in a connection string, and the keys and signatures that a URL can carry.
 void HideKeyedValues(std::string &text) {
-    constexpr auto KEYS = std::to_array<std::string_view>({"password", "passwd", "token", "access_key", "key_id",
-                                                           "credential", "signature", "sig", "secret", "accountkey",
-                                                           "account_key", "apikey", "api_key"});
+    constexpr auto OF_SIGNED_URLS = std::to_array<std::string_view>({"key_id", "credential", "signature", "sig"});
     for (size_t equals = text.find('='); equals != std::string::npos; equals = text.find('=', equals + 1)) {
         const auto before = std::string_view(text).substr(0, text.find_last_not_of(" =", equals) + 1);
-        const bool is_secret = std::ranges::any_of(KEYS, [&](std::string_view key) {
-            return before.size() >= key.size() && EqualsIgnoringCase(before.substr(before.size() - key.size()), key);
-        });
-        if (is_secret) {
+        if (NamesCredential(before) || EndsWithAny(before, OF_SIGNED_URLS)) {
             const size_t begin = std::min(text.find_first_not_of(' ', equals + 1), text.size());
             const size_t separator = before.find_last_of("?&; \t\r\n");
             const bool is_in_query =
@@ -65,6 +67,13 @@ std::string ErrorText(const std::exception &error) {
     text = text.substr(0, text.find("\n\nLINE "));
     text.erase(text.find_last_not_of(" \n") + 1);
     return HideCredentials(std::move(text));
+}
+
+bool NamesCredential(std::string_view name) {
+    constexpr auto ENDINGS =
+        std::to_array<std::string_view>({"password", "passwd", "passphrase", "secret", "token", "access_key",
+                                         "encryption_key", "accountkey", "account_key", "apikey", "api_key"});
+    return EndsWithAny(name, ENDINGS);
 }
 
 std::string HideCredentials(std::string text) {

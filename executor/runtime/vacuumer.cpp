@@ -1,8 +1,8 @@
 #include "executor/runtime/vacuumer.hpp"
 
 #include "common/log.hpp"
+#include "executor/host/background_marks.hpp"
 #include "executor/host/compat/vacuum.hpp"
-#include "executor/host/connections.hpp"
 #include "executor/host/instance_state.hpp"
 #include "executor/host/open_transactions.hpp"
 #include "executor/host/precedence.hpp"

@@ -5,7 +5,7 @@
 namespace stoker {
 
 TimePoint SystemClock::Now() const {
-    return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+    return RealNow();
 }
 
 Duration SystemClock::Uptime() const {

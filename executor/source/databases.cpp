@@ -60,6 +60,16 @@ std::optional<DatabaseInfo> Databases::FindByAlias(const std::string &alias) con
     return database;
 }
 
+std::vector<SearchPathEntry> Databases::LocateSearchPath(const std::vector<TableRef> &schemas) const {
+    std::vector<SearchPathEntry> path;
+    for (const auto &schema : schemas) {
+        if (const auto located = Locate(schema)) {
+            path.push_back({located->database, located->schema});
+        }
+    }
+    return path;
+}
+
 DatabaseStates Databases::WithoutHistory() const {
     DatabaseStates states{{std::string(GLOB_DATABASE_ID), {.read_only = true}}};
     for (const auto &attached : duckdb::DatabaseManager::Get(connections.Database()).GetDatabases()) {

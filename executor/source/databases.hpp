@@ -23,6 +23,8 @@ public:
     [[nodiscard]] std::optional<DatabaseInfo> FindByAlias(const std::string &alias) const;
     //! The same table under its database's present alias.
     [[nodiscard]] std::optional<TableRef> Locate(TableRef table) const;
+    //! Without the schemas whose databases are not attached.
+    [[nodiscard]] std::vector<SearchPathEntry> LocateSearchPath(const std::vector<TableRef> &schemas) const;
     //! Those that the feed does not follow, which is all but the lakes. It runs no SQL.
     [[nodiscard]] DatabaseStates WithoutHistory() const;
     [[nodiscard]] bool IsWithoutHistory(const std::string &alias) const;

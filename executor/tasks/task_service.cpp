@@ -19,6 +19,12 @@ using namespace std::chrono_literals;
 constexpr const char *TOPIC = "task";
 constexpr Duration RETRY_DELAY = 1s;
 
+std::string NoWorker(const TaskDefinition &task) {
+    return fmt::format("no live worker holds execution pool \"{}\"", task.pool);
+}
+
+} // namespace
+
 //! What the process that holds a task says of it, while it is not at rest.
 struct TaskReport {
     std::string status;
@@ -26,11 +32,12 @@ struct TaskReport {
 };
 BOOST_DESCRIBE_STRUCT(TaskReport, (), (status, waiting_for))
 
-std::string NoWorker(const TaskDefinition &task) {
-    return fmt::format("no live worker holds execution pool \"{}\"", task.pool);
+std::optional<TaskReport> TaskService::Tracked::Report() const {
+    if (stage == Stage::QUEUED || stage == Stage::RUNNING) {
+        return TaskReport{stage == Stage::QUEUED ? "Queued" : "Running", handle.WaitReason()};
+    }
+    return obstacle.empty() ? std::nullopt : std::optional(TaskReport{"WaitingForDatabase", obstacle});
 }
-
-} // namespace
 
 TaskService::TaskService(const TaskServices &services) : services(services) {
     services.cluster.OnDutiesChanged([this] {
@@ -87,13 +94,10 @@ void TaskService::WithTask(int64_t id, const std::function<void(Tracked &)> &cha
 void TaskService::Enter(Tracked &task, Stage stage) {
     task.stage = stage;
     const auto key = std::to_string(task.definition->id);
-    if (stage == Stage::QUEUED || stage == Stage::RUNNING) {
-        services.cluster.Report(
-            TOPIC, key, ToJson(TaskReport{stage == Stage::QUEUED ? "Queued" : "Running", task.handle.WaitReason()}));
-    } else if (task.obstacle.empty()) {
-        services.cluster.Withdraw(TOPIC, key);
+    if (const auto report = task.Report()) {
+        services.cluster.Report(TOPIC, key, ToJson(*report));
     } else {
-        services.cluster.Report(TOPIC, key, ToJson(TaskReport{"WaitingForDatabase", task.obstacle}));
+        services.cluster.Withdraw(TOPIC, key);
     }
 }
 
@@ -271,13 +275,7 @@ std::vector<ScheduledTaskStatus> TaskService::Status(const std::stop_token &stop
     std::vector<ScheduledTaskStatus> statuses;
     for (const auto &[key, task] : catalog->tasks) {
         auto report = reports[std::to_string(task->id)];
-        WithTask(task->id, [&](const Tracked &own) {
-            if (own.stage == Stage::QUEUED || own.stage == Stage::RUNNING) {
-                report = {own.stage == Stage::QUEUED ? "Queued" : "Running", own.handle.WaitReason()};
-            } else if (!own.obstacle.empty()) {
-                report = {"WaitingForDatabase", own.obstacle};
-            }
-        });
+        WithTask(task->id, [&](const Tracked &own) { report = own.Report().value_or(report); });
         const auto pool = FoldCase(task->pool);
         if (!has_worker.contains(pool)) {
             has_worker[pool] = services.cluster.HoldsPool(pool) || services.cluster.HasWorkerFor(pool, stop);

@@ -10,6 +10,7 @@ namespace stoker {
 
 struct CatalogSnapshot;
 struct StatementContext;
+struct TaskReport;
 
 struct ScheduledTaskStatus {
     std::shared_ptr<const TaskDefinition> task;
@@ -36,6 +37,8 @@ private:
     enum class Stage { AT_REST, PREPARING, QUEUED, RUNNING, RECORDING };
 
     struct Tracked {
+        [[nodiscard]] std::optional<TaskReport> Report() const;
+
         std::shared_ptr<const TaskDefinition> definition;
         Stage stage = Stage::AT_REST;
         std::string obstacle;

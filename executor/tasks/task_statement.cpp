@@ -36,11 +36,8 @@ bool IsOfSession(Type type) {
 std::vector<std::string> DatabasesOf(const TaskServices &services, const TaskDefinition &task) {
     std::vector<std::string> aliases;
     std::ranges::transform(task.databases, std::back_inserter(aliases), &TableRef::database);
-    for (const auto &schema : task.search_path) {
-        if (const auto located = services.databases.Locate(schema)) {
-            aliases.push_back(located->database);
-        }
-    }
+    std::ranges::transform(services.databases.LocateSearchPath(task.search_path), std::back_inserter(aliases),
+                           &SearchPathEntry::database);
     return aliases;
 }
 
@@ -52,16 +49,6 @@ DatabaseUse UseOf(const TaskDefinition &task, const std::vector<std::string> &da
         std::ranges::transform(databases, std::back_inserter(use.writes), UpkeepOf);
     }
     return use;
-}
-
-SessionInfo SessionOf(const TaskServices &services, const TaskDefinition &task) {
-    SessionInfo session{.time_zone = task.time_zone};
-    for (const auto &schema : task.search_path) {
-        if (const auto located = services.databases.Locate(schema)) {
-            session.search_path.push_back({located->database, located->schema});
-        }
-    }
-    return session;
 }
 
 } // namespace
@@ -131,7 +118,7 @@ bool TryRunTaskStatement(const TaskServices &services, const TaskDefinition &tas
         }
         auto connection = services.connections.Open(pass);
         connection.ActForUser();
-        connection.Adopt(SessionOf(services, task));
+        connection.Adopt({services.databases.LocateSearchPath(task.search_path), task.time_zone});
         Serve(connection, ServedDefinition(task), databases);
         AdoptResultSettings(*connection.Native().context, task.settings, !services.cluster.IsShared());
         connection.QueryIntoBuffers(task.statement);

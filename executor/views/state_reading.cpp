@@ -7,6 +7,7 @@
 #include "executor/source/databases.hpp"
 #include "executor/views/ddl/view_changes.hpp"
 #include "executor/views/refresh/refresher.hpp"
+#include "executor/views/refresh/view_databases.hpp"
 
 namespace stoker {
 namespace {

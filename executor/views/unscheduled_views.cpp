@@ -13,6 +13,7 @@
 #include "executor/views/control/answers.hpp"
 #include "executor/views/ddl/host_lake_views.hpp"
 #include "executor/views/refresh/refresher.hpp"
+#include "executor/views/refresh/view_databases.hpp"
 #include "executor/views/state_reading.hpp"
 
 #include <future>

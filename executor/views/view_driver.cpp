@@ -11,6 +11,7 @@
 #include "executor/store/store.hpp"
 #include "executor/views/control/run_state_json.hpp"
 #include "executor/views/ddl/view_changes.hpp"
+#include "executor/views/refresh/view_databases.hpp"
 
 namespace stoker {
 namespace {

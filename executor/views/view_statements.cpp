@@ -10,6 +10,7 @@
 #include "executor/source/databases.hpp"
 #include "executor/store/store.hpp"
 #include "executor/views/ddl/view_changes.hpp"
+#include "executor/views/refresh/view_databases.hpp"
 #include "executor/views/unscheduled_views.hpp"
 #include "executor/views/view_mail.hpp"
 

@@ -220,8 +220,7 @@ void RemoteFeed::Sync(const Request &request, const std::stop_token &stop) {
 
 Duration RemoteFeed::AwaitVisible(const TableRef &table, Duration patience, const std::stop_token &stop) const {
     const auto known = Find(table);
-    const auto ahead =
-        known ? std::chrono::ceil<Duration>(known->head.visible_at - std::chrono::system_clock::now()) : 0s;
+    const auto ahead = known ? known->head.visible_at - RealNow() : 0s;
     if (ahead > 0s && ahead <= patience) {
         SleepUnlessStopped(ahead + 1ms, stop);
     }

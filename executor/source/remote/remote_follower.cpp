@@ -22,10 +22,6 @@ constexpr int MAX_INTERVALS_AFTER_FAILURES = 12;
 //! So that a change of the interval takes effect.
 constexpr auto LONGEST_SLEEP = 5s;
 
-TimePoint RealNow() {
-    return std::chrono::floor<Duration>(std::chrono::system_clock::now());
-}
-
 LakeName NameOf(const TableRef &table) {
     return {static_cast<TableId>(TokenOf(table.Key()) >> 1U), table.schema, table.name};
 }

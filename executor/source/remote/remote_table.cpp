@@ -23,7 +23,7 @@ void SetFiles(LakeTable &table, std::vector<LakeFile> files, std::optional<Snaps
     std::ranges::sort(files, {}, &LakeFile::path);
     files.erase(std::ranges::unique(files, {}, &LakeFile::path).begin(), files.end());
     std::ranges::stable_sort(files, {}, &LakeFile::commit_time);
-    const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+    const auto now = RealNow();
     for (auto &file : files) {
         if (ended.erase({file.path, file.tag}) == 0) {
             file.id = ++last_id;

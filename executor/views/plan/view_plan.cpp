@@ -228,19 +228,9 @@ ViewDefinition Located(const ViewDefinition &view, const Databases &databases) {
     });
 }
 
-std::vector<SearchPathEntry> SearchPathOf(const ViewDefinition &view, const Databases &databases) {
-    std::vector<SearchPathEntry> path;
-    for (const auto &schema : view.query.search_path) {
-        if (const auto located = databases.Locate(schema)) {
-            path.push_back({located->database, located->schema});
-        }
-    }
-    return path;
-}
-
 void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool is_store_shared,
                     BackgroundConnection &connection) {
-    connection.Adopt({SearchPathOf(view, databases), view.query.time_zone, {}});
+    connection.Adopt({databases.LocateSearchPath(view.query.search_path), view.query.time_zone, {}});
     std::vector<std::string> aliases{databases.Locate(view.Storage()).value_or(view.Storage()).database};
     for (const auto &source : view.sources) {
         aliases.push_back(databases.Locate(source).value_or(source).database);

@@ -28,9 +28,6 @@ struct ViewPlan {
 //! The view under its databases' present aliases.
 ViewDefinition Located(const ViewDefinition &view, const Databases &databases);
 
-//! Those of its schemas whose databases are attached.
-std::vector<SearchPathEntry> SearchPathOf(const ViewDefinition &view, const Databases &databases);
-
 //! Gives the connection the view's search path, time zone and settings. Workers must agree with each other, so with a
 //! shared store the settings that the view does not keep take their defaults.
 void AdoptSessionOf(const ViewDefinition &view, const Databases &databases, bool is_store_shared,

@@ -12,6 +12,7 @@
 #include "executor/source/remote/remote_feed.hpp"
 #include "executor/source/sources.hpp"
 #include "executor/store/store.hpp"
+#include "executor/views/refresh/view_databases.hpp"
 
 namespace stoker {
 namespace {

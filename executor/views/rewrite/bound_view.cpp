@@ -1,6 +1,7 @@
 #include "executor/views/rewrite/bound_view.hpp"
 
 #include "executor/host/session.hpp"
+#include "executor/source/databases.hpp"
 #include "executor/source/table_entries.hpp"
 #include "executor/views/incremental/plan_import.hpp"
 
@@ -107,7 +108,7 @@ BoundView BindView(duckdb::ClientContext &context, const Databases &databases, c
         search_path.Set(path, duckdb::CatalogSetPathType::SET_DIRECTLY);
         context.config.use_replacement_scans = replaces;
     });
-    SetSearchPath(context, SearchPathOf(view, databases));
+    SetSearchPath(context, databases.LocateSearchPath(view.query.search_path));
     bound.plan = PlanRepeatableView(context, databases, bound.definition, reads_globs);
     if (bound.plan.meaning.calls_host_function || !bound.plan.layouts.empty()) {
         throw Unusable(bound.plan.layouts.empty() ? "it calls a function of the host program"

@@ -173,3 +173,15 @@ def test_a_view_trusts_the_certificate_that_its_session_does(connect, https_url,
     (tmp_path / "n.csv").write_text("n\n22\n")
     host.execute("REFRESH MATERIALIZED VIEW v")
     assert value(host, "FROM v") == 22
+
+
+def test_a_renamed_lake_keeps_the_settings_that_it_was_attached_with(open_database, s3, other_host, attach):
+    create, wait, is_done = WORK["view"]
+    with open_database(attach, settings(s3), "CREATE TABLE lake.t AS FROM range(100) r(i)", create) as host:
+        host.execute("SYSTEM STOP VIEWS; INSERT INTO lake.t FROM range(100, 200)")
+    host = open_database()
+    with host.cursor() as session:
+        session.execute(f"{settings(s3)}; {attach.replace('AS lake', 'AS first')}")
+    host.execute(f"ALTER DATABASE first SET ALIAS TO lake; SYSTEM START VIEWS; {wait}")
+    assert value(host.execute(settings(s3)), is_done)
+    assert other_host.requests() == []

@@ -64,6 +64,9 @@ def test_a_lake_view_outlives_a_shell_with_no_database_file(make_lake):
         """'host=db password="hunter2"'""",
         "'AccountName=me;AccountKey=hunter2'",
         "'https://127.0.0.1/?client_secret=hunter2&page=2'",
+        "'key_file=id passphrase=hunter2'",
+        "{api_key: 'hunter2'}.api_key",
+        "struct_pack(passwd := 'hunter2').passwd",
         "{footer_key_value: 'hunter2'}.footer_key_value",
     ],
 )
@@ -180,3 +183,45 @@ def test_a_view_stays_readable_in_a_lake_that_insists_on_inlining(connect, make_
     for reader in (connection, connect(":memory:", attach, stoker=False)):
         assert rows(reader, "SELECT n, event.at::VARCHAR FROM lake.v ORDER BY n") == expected
     assert value(connection, "SELECT count(*) FROM ducklake_list_files('lake', 't')") == 0
+
+
+def test_a_drop_that_is_prepared_and_never_run_leaves_the_view(connect, make_lake):
+    attach = make_lake(remote=False).attach_sql(inlining=True)
+    connect(
+        ":memory:", attach, "CREATE TABLE lake.t AS SELECT 1 AS n; CREATE MATERIALIZED VIEW lake.v AS FROM lake.t"
+    ).close()
+    connection = connect(":memory:", attach, "BEGIN; INSERT INTO lake.t VALUES (2)")
+    with pytest.raises(duckdb.InvalidInputException, match="non-empty list"):
+        connection.executemany("DROP TABLE lake.v", [])
+    connection.execute("COMMIT; REFRESH MATERIALIZED VIEW lake.v")
+    assert numbers(connection, "lake.v") == [1, 2]
+
+
+def test_a_table_that_takes_the_name_during_a_staged_first_refresh_is_left_alone(connect, make_lake, start_node):
+    attach = (
+        make_lake("sqlite", remote=False)
+        .attach_sql(inlining=True)
+        .replace("DATA_PATH", "META_JOURNAL_MODE 'WAL', DATA_PATH")
+    )
+    connection, other = connect(":memory:", attach), start_node(":memory:", attach, stoker=False)
+
+    def take_the_name(n):
+        other.rows("CREATE TABLE IF NOT EXISTS lake.v AS SELECT 7 AS n")
+        return n
+
+    connection.create_function("take_the_name", take_the_name, ["INT"], "INT", side_effects=True)
+    with pytest.raises(duckdb.Error, match="was not created"):
+        connection.execute("CREATE MATERIALIZED VIEW lake.v AS SELECT take_the_name(1) AS n")
+    assert other.rows("FROM lake.v") == [(7,)]
+
+
+def test_a_views_table_keeps_its_options_when_its_columns_change(connect, make_lake):
+    connection = connect(
+        ":memory:",
+        make_lake(remote=False).attach_sql(inlining=True),
+        """CREATE MATERIALIZED VIEW lake.v AS SELECT 1 AS n;
+            CALL lake.set_option('parquet_compression', 'zstd', table_name => 'v');
+            CREATE OR REPLACE MATERIALIZED VIEW lake.v AS SELECT 1 AS n, 2 AS m""",
+    )
+    options = "SELECT option_name, value FROM lake.options() WHERE scope_entry = 'main.v'"
+    assert rows(connection, options) == [("parquet_compression", "zstd")]

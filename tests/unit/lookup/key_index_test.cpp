@@ -106,6 +106,25 @@ TEST_CASE("a key index finds what a scan of its files finds, in a handful of run
     }
 }
 
+TEST_CASE("a build that does not finish leaves no file") {
+    Budget budget;
+    const testing::TemporaryDirectory directory;
+    FileShelf shelf(directory.Path() / "shelf");
+    const Space space{budget, PLENTY, 4096, &shelf, "keys"};
+    const CheckStop check_stop = NeverStop;
+    FileKeys keys;
+    keys.row_count = 1000;
+    {
+        RunWriter writer(keys.row_count, space, check_stop);
+        writer.BeginFile(keys);
+        for (uint32_t row = 0; row < keys.row_count; row++) {
+            writer.Add(HashOf(row), row);
+        }
+        REQUIRE(budget.Used(Resource::DISK) > 0);
+    }
+    CHECK(std::filesystem::is_empty(directory.Path() / "shelf" / "keys"));
+}
+
 TEST_CASE("stored keys are refused if any part of them is damaged") {
     constexpr size_t SIZE_BYTES = (16 << 20) + 100;
     const auto damaged_at = GENERATE(size_t{0}, size_t{8} << 20, SIZE_BYTES - 1);
