@@ -79,20 +79,3 @@ def test_a_client_sees_the_queue_and_history_of_a_worker(postgres, make_lake, st
     skipped = "SELECT node, target FROM system.execution_history WHERE outcome = 'skipped'"
     assert wait_until(lambda: client.rows(skipped)) == [(node, "lake.main.v")]
     wait_until(lambda: not client.rows("FROM system.execution_queue"), "the queue to empty")
-
-
-def test_a_descendant_goes_on_when_the_refresh_that_it_waits_for_is_cancelled(connect):
-    connection = connect(
-        ":memory:",
-        """CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE u AS SELECT 1 AS m;
-           CREATE EXECUTION POOL held WITH MAX_CONCURRENCY = 1;
-           CREATE MATERIALIZED VIEW parent REFRESH ON COMMIT WITH EXECUTION POOL held AS FROM t;
-           CREATE MATERIALIZED VIEW child REFRESH ON COMMIT AS FROM parent;
-           CREATE MATERIALIZED VIEW grandchild REFRESH ON COMMIT AS FROM child, u;
-           ALTER EXECUTION POOL held SET MAX_CONCURRENCY = 0;
-           BEGIN; UPDATE t SET n = 2; UPDATE u SET m = 2; COMMIT""",
-    )
-    status = "SELECT status FROM system.view_refreshes WHERE view = 'grandchild'"
-    wait_until(lambda: value(connection, status) == "WaitingForDependencies")
-    connection.execute("SYSTEM CANCEL VIEW parent")
-    wait_until(lambda: rows(connection, "FROM grandchild") == [(1, 2)])

@@ -177,7 +177,7 @@ def test_a_view_trusts_the_certificate_that_its_session_does(connect, https_url,
 
 def test_a_renamed_lake_keeps_the_settings_that_it_was_attached_with(open_database, s3, other_host, attach):
     create, wait, is_done = WORK["view"]
-    with open_database(attach, settings(s3), "CREATE TABLE lake.t AS FROM range(100) r(i)", create) as host:
+    with open_database(attach, settings(s3, "GLOBAL"), "CREATE TABLE lake.t AS FROM range(100) r(i)", create) as host:
         host.execute("SYSTEM STOP VIEWS; INSERT INTO lake.t FROM range(100, 200)")
     host = open_database()
     with host.cursor() as session:
