@@ -2,6 +2,7 @@
 
 #include "common/log.hpp"
 #include "executor/host/background_session.hpp"
+#include "executor/host/compat/sqlite_scans.hpp"
 #include "executor/host/database_log.hpp"
 #include "executor/host/metered_session.hpp"
 #include "executor/host/served_settings.hpp"
@@ -209,6 +210,7 @@ BackgroundConnection Connections::Open(std::stop_token stop) {
     auto &context = *state->connection.context;
     MarkBackground(context);
     TurnOffPythonReplacements(context);
+    ScanSqliteInTransaction(context);
     context.config.enable_progress_bar = false;
     state->work = BackgroundSession::Begin(context, closing.get_token());
     ServeThisThreadsSession(context);

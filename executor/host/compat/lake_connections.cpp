@@ -3,6 +3,7 @@
 #include "executor/host/compat/inlined_reads.hpp"
 #include "executor/host/compat/lake_catalogs.hpp"
 #include "executor/host/compat/quack_statements.hpp"
+#include "executor/host/compat/sqlite_scans.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/planner/extension_callback.hpp>
@@ -26,6 +27,9 @@ public:
             on_found(context);
         } else if (is_lakes) {
             context.db = context.db->shared_from_this();
+        }
+        if (is_lakes) {
+            // X
         }
     }
 

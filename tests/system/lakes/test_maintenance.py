@@ -162,3 +162,34 @@ def test_a_process_recovers_from_anothers_flush_after_an_alter(make_lake, connec
         with contextlib.suppress(duckdb.Error):
             rows(reader, query)
     assert value(reader, query) == 5000
+
+
+@pytest.fixture
+def sqlite_flusher(make_lake, start_node):
+    """The statement that attaches a lake with an inlined row, and a function by which another process flushes it."""
+    attach = make_lake("sqlite", remote=False).attach_sql(inlining=True)
+    # With a single file the fault does not show.
+    tables = """CREATE TABLE lake.u (i INTEGER); CREATE TABLE lake.t AS FROM range(50) r(n);
+        INSERT INTO lake.t FROM range(50, 100); INSERT INTO lake.t VALUES (1)"""
+    other = start_node(":memory:", attach, tables, stoker=False)
+    return attach, lambda: other.rows("CALL ducklake_flush_inlined_data('lake', table_name => 't')")
+
+
+@pytest.mark.parametrize(("stoker", "total"), [(True, 4951), (False, 4950)], ids=["Stoker", "stock"])
+def test_a_transaction_on_sqlite_keeps_the_rows_that_are_flushed_meanwhile(connect, sqlite_flusher, stoker, total):
+    attach, flush = sqlite_flusher
+    reader = connect(":memory:", "SET threads = 2", attach, stoker=stoker)
+    rows(reader, "BEGIN; FROM lake.u")
+    flush()
+    assert value(reader, "SELECT sum(n) FROM lake.t") == total
+
+
+def test_a_refresh_on_sqlite_keeps_the_rows_that_are_flushed_meanwhile(connect, sqlite_flusher):
+    attach, flush = sqlite_flusher
+    connection = connect(":memory:", "SET threads = 2", attach)
+    connection.create_function("flush", lambda: len(flush()), [], "BIGINT", side_effects=True)
+    connection.execute(
+        "CREATE MATERIALIZED VIEW lake.v AS SELECT sum(n) AS total FROM lake.t WHERE n + 1 >= (SELECT flush())"
+    )
+    assert value(connection, "FROM lake.v") == 4951
+    assert value(connection, "SELECT bool_and(filename LIKE '%.parquet') FROM lake.t")

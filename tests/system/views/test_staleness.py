@@ -204,3 +204,14 @@ def test_a_worker_computes_under_the_creators_settings_and_not_its_own(connect, 
     assert rows(client, "FROM lake.v") == [(3, False)]
     client.execute("RESET SESSION integer_division; UPDATE lake.t SET n = 9; SYSTEM WAIT VIEW lake.v")
     assert rows(client, "FROM lake.v") == [(4, False)]
+
+
+def test_a_refresh_reads_one_version_of_a_sqlite_database(connect, start_node, tmp_path):
+    attach = f"ATTACH '{tmp_path}/shop.sqlite' AS shop (TYPE sqlite, JOURNAL_MODE 'WAL')"
+    other = start_node(":memory:", attach, "CREATE TABLE shop.t AS FROM range(100) r(n)", stoker=False)
+    connection = connect(":memory:", "SET threads = 2", attach)
+    move_a_row = "BEGIN; INSERT INTO shop.t VALUES (50); DELETE FROM shop.t WHERE rowid = 51; COMMIT"
+    connection.create_function("move", lambda: len(other.rows(move_a_row)), [], "BIGINT", side_effects=True)
+    connection.execute("CREATE MATERIALIZED VIEW v AS SELECT sum(n) AS total FROM shop.t WHERE n >= (SELECT move())")
+    assert value(connection, "FROM v") == other.value("SELECT sum(n) FROM shop.t") == 4950
+    assert other.value("SELECT max(rowid) FROM shop.t") == 101
