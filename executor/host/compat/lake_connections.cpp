@@ -29,7 +29,7 @@ public:
             context.db = context.db->shared_from_this();
         }
         if (is_lakes) {
-            // X
+            ScanSqliteInTransaction(context);
         }
     }
 

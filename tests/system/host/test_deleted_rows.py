@@ -106,10 +106,10 @@ def test_refreshes_that_always_overlap_are_made_to_leave_a_gap(connection, gates
         """One ends and begins again while the other is open. If it is held back instead, the other ends too."""
         names.reverse()
         name = names[0]
-        connection.execute(f"SYSTEM REFRESH VIEW {name}")
         gates.open(name)
 
         def has_begun_or_is_held():
+            connection.execute(f"SYSTEM REFRESH VIEW {name}")
             reason = value(connection, f"SELECT waiting_for FROM system.view_refreshes WHERE view = '{name}'")
             reasons.add(reason)
             return name in gates.inside or "checkpoint" in (reason or "")
