@@ -25,7 +25,8 @@ ALLOWED_GROWTH = {
     "view_files": 20,
     "hidden_rows": 2 * workload.BATCH_ROWS * workload.KEPT_BATCHES,
     "inlined_rows": 100,
-    "local_files": 100,
+    # The cache holds the files of the last few minutes, whose number swings by hundreds. A leak would add thousands.
+    "local_files": 500,
 }
 # The workload's own views come and go. These last, so that whatever their refreshes leave behind adds up.
 LASTING = "; ".join(
@@ -92,6 +93,9 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline or len(samples) < 4:
             step = steps.next_step(node.rows)
+            if step.sql == workload.DROP_CACHE:
+                # It would hide a cache that grows.
+                continue
             found = node.rows(step.sql)
             steps.facts = step.after(steps.facts)
             if not step.needs_stoker:

@@ -37,6 +37,7 @@ TASKS = {
 PROBES = f"range({2 * KEYS}) p(k)"
 LOOKUP_JOIN = f"SELECT p.k, d.v FROM {PROBES} JOIN lake.dim FOR SYSTEM_TIME AS OF proctime() AS d ON p.k = d.k"
 PLAIN_JOIN = f"SELECT p.k, d.v FROM {PROBES} JOIN lake.dim AS d ON p.k = d.k"
+DROP_CACHE = "SYSTEM DROP CACHE"
 KEYED_ROWS = "FROM lake.dim WHERE k IN (3, 14, 15, 65, 92)"
 
 CREATE_TABLES = f"""
@@ -177,6 +178,6 @@ class Workload:
                      PROPERTIES ('sync_mode' = 'event_driven')"""
             return Step(sql, ("job",))
         if self.random.random() < 0.7:
-            return Step(self.random.choice(["WAIT WARM UP JOB", "SYSTEM DROP CACHE"]))
+            return Step(self.random.choice(["WAIT WARM UP JOB", DROP_CACHE]))
         [(job,)] = query("SELECT max(job_id) FROM system.warm_up_jobs")
         return Step(f"CANCEL WARM UP JOB WHERE id = {job}", removes=("job",))
