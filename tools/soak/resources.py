@@ -16,7 +16,7 @@ STORE_ROWS = f"SELECT count(*) FROM {workload.DATABASE}.stoker.definitions"
 CACHE = "cache"
 # What each may grow by, beyond plain DuckDB's growth, from the run's second quarter to its last.
 ALLOWED_GROWTH = {
-    "resident_mib": 16,
+    "anonymous_mib": 16,
     "connections": 8,
     "descriptors": 8,
     "threads": 4,
@@ -49,9 +49,10 @@ Sample = dict[str, float]
 
 def sample(node: Node, database: Path) -> Sample:
     process = Path(f"/proc/{node.process.pid}")
-    resident_mib = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / MIB
+    # Without the pages of files, such as code. The kernel takes those back at will, which would hide a growth.
+    resident, of_files = (int(pages) for pages in (process / "statm").read_text().split()[1:3])
     return {
-        "resident_mib": resident_mib,
+        "anonymous_mib": (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / MIB,
         "connections": node.value("FROM duckdb_connection_count()"),
         "descriptors": len(os.listdir(process / "fd")),
         "threads": len(os.listdir(process / "task")),
