@@ -27,6 +27,10 @@ bool IsBuiltInPool(std::string_view name) {
     return std::ranges::any_of(BuiltInPools(), [&](const auto &pool) { return EqualsIgnoringCase(pool.name, name); });
 }
 
+bool FillsLocalCaches(std::string_view pool) {
+    return pool == WARM_UP_POOL || pool == LOOKUP_POOL;
+}
+
 std::string OptionsSql(const PoolDefinition &pool) {
     auto sql = fmt::format("MAX_CONCURRENCY = {}", pool.max_concurrency);
     if (pool.priority != 0) {

@@ -50,6 +50,8 @@ struct PoolDefinition {
 
 std::vector<PoolDefinition> BuiltInPools();
 bool IsBuiltInPool(std::string_view name);
+//! The warm_up and lookup pools, which fill their own process's caches for the queries there.
+bool FillsLocalCaches(std::string_view pool);
 
 //! `MAX_CONCURRENCY = 5, PRIORITY = 1`, without the options that are at their defaults.
 std::string OptionsSql(const PoolDefinition &pool);

@@ -1,8 +1,10 @@
 #include "executor/host/user_claims.hpp"
 
 #include "executor/host/claiming_session.hpp"
+#include "executor/host/instance_state.hpp"
 #include "executor/host/session.hpp"
 #include "executor/host/statement_text.hpp"
+#include "executor/host/vacuum_debts.hpp"
 
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/connection_manager.hpp>
@@ -12,8 +14,6 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_simple.hpp>
 
-#include "executor/host/instance_state.hpp"
-#include "executor/host/vacuum_debts.hpp"
 #include <thread>
 
 namespace stoker {

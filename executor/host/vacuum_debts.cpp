@@ -14,10 +14,17 @@ constexpr uint64_t CHECKPOINTS_FOR_ONE_VACUUM = 3;
 
 } // namespace
 
+bool VacuumDebts::Debt::IsDue(duckdb::AttachedDatabase &database) {
+    const auto checkpoints = CheckpointsCalledFor(database);
+    checkpoints_before = std::min(checkpoints_before, checkpoints);
+    return checkpoints >= checkpoints_before + CHECKPOINTS_FOR_ONE_VACUUM;
+}
+
 void VacuumDebts::NoteUse(duckdb::AttachedDatabase &database) {
     const Lock lock(mutex);
     if (!debts.contains(database.GetName()) && HasCheckpoints(database)) {
         debts[database.GetName()] = {database.oid, CheckpointsCalledFor(database)};
+        used.notify_all();
     }
 }
 
@@ -37,14 +44,22 @@ std::set<std::string> VacuumDebts::Due() {
         if (found == known.end() || found->second.database_oid != database->oid || !HasCheckpoints(*database)) {
             continue;
         }
-        const auto checkpoints = CheckpointsCalledFor(*database);
-        auto &debt = debts.insert(known.extract(found)).position->second;
-        debt.checkpoints_before = std::min(debt.checkpoints_before, checkpoints);
-        if (checkpoints >= debt.checkpoints_before + CHECKPOINTS_FOR_ONE_VACUUM) {
+        if (debts.insert(known.extract(found)).position->second.IsDue(*database)) {
             due.insert(database->GetName());
         }
     }
     return due;
+}
+
+bool VacuumDebts::IsDue(duckdb::AttachedDatabase &database) {
+    const Lock lock(mutex);
+    const auto found = debts.find(database.GetName());
+    return found != debts.end() && found->second.database_oid == database.oid && found->second.IsDue(database);
+}
+
+void VacuumDebts::AwaitUse(const std::stop_token &stop) {
+    Lock lock(mutex);
+    used.wait(lock, stop, [&]() STOKER_REQUIRES(mutex) { return !debts.empty(); });
 }
 
 } // namespace stoker

@@ -2,9 +2,11 @@
 
 #include "common/mutex.hpp"
 
+#include <condition_variable>
 #include <cstdint>
 #include <map>
 #include <set>
+#include <stop_token>
 #include <string>
 
 namespace duckdb {
@@ -26,15 +28,21 @@ public:
     void Forget(const duckdb::AttachedDatabase &database);
     //! The names of those that have called for several checkpoints since background work began to use them.
     std::set<std::string> Due();
+    bool IsDue(duckdb::AttachedDatabase &database);
+    //! Returns once background work has used a database that is not yet forgotten, or on a stop.
+    void AwaitUse(const std::stop_token &stop);
 
 private:
     struct Debt {
         uint64_t database_oid = 0;
         uint64_t checkpoints_before = 0;
+
+        bool IsDue(duckdb::AttachedDatabase &database);
     };
 
     duckdb::DatabaseInstance &instance;
     Mutex mutex;
+    std::condition_variable_any used;
     std::map<std::string, Debt> debts STOKER_GUARDED_BY(mutex);
 };
 

@@ -26,7 +26,7 @@ Duties DutiesOf(const CatalogSnapshot &catalog, const std::vector<std::string> &
     }
     for (const auto &[key, pool] : catalog.pools) {
         const auto group = pool->compute_group ? std::optional(active_key(*pool->compute_group)) : std::nullopt;
-        duties.pools.push_back({key, group, key != WARM_UP_POOL && key != LOOKUP_POOL});
+        duties.pools.push_back({key, group, !FillsLocalCaches(key)});
     }
     // Users' pools are dealt out first: the built-in ones are more often idle.
     std::ranges::stable_partition(duties.pools, [](const PoolNeed &need) { return !IsBuiltInPool(need.pool); });

@@ -13,8 +13,8 @@ PoolLimits LimitsOf(const PoolDefinition &pool) {
                       .priority = pool.priority,
                       .timeout = pool.timeout,
                       .budget = {pool.max_threads, pool.max_memory_bytes, pool.yield_for},
-                      // Users' queries wait for these two, whose transactions are short.
-                      .may_pause = pool.name != WARM_UP_POOL && pool.name != LOOKUP_POOL};
+                      // Users' queries wait for that work, whose transactions are short.
+                      .may_pause = !FillsLocalCaches(pool.name)};
     if (pool.peak) {
         limits.limit_at = [peak = *pool.peak, off_peak = pool.max_concurrency](TimePoint time) {
             const auto phase = peak.hours.PhaseAt(time);

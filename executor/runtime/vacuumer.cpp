@@ -35,11 +35,11 @@ AttachedDatabases Find(duckdb::DatabaseInstance &instance, const std::string &na
 bool Settle(duckdb::DatabaseInstance &instance, const std::string &name) {
     const auto pass = Precedence::Of(instance)->TryEnter({.writes = {name}, .is_commit_only = true});
     const auto debts = InstanceState<VacuumDebts>(instance);
-    if (!debts->Due().contains(name)) {
+    const auto found = Find(instance, name);
+    if (found.empty() || !debts->IsDue(*found.front())) {
         return true;
     }
-    const auto found = Find(instance, name);
-    if (!pass || found.empty() || !TryVacuum(*found.front())) {
+    if (!pass || !TryVacuum(*found.front())) {
         return false;
     }
     debts->Forget(*found.front());
@@ -65,6 +65,7 @@ void Vacuumer::Run(const std::stop_token &stop) {
             LogFailure("could not checkpoint a database", error);
         }
         rest = REST_FOR_EACH_PAUSE * (SteadyClock::now() - began);
+        InstanceState<VacuumDebts>(instance)->AwaitUse(stop);
     }
 }
 

@@ -82,7 +82,8 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
     database = directory / f"{workload.DATABASE}.duckdb"
     plain_database = directory / "plain-database" / database.name
     plain_database.parent.mkdir()
-    steps = Workload(seed)
+    # Dropping the cache would hide one that grows.
+    steps = Workload(seed, drops_cache=False)
     samples: list[Sample] = []
     plain_samples: list[Sample] = []
     cache = f"SET stoker_cache_directory = '{database.with_name(CACHE)}'"
@@ -94,9 +95,6 @@ def run(directory: Path, lake: Lake, plain_lake: Lake, seed: int, seconds: float
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline or len(samples) < 4:
             step = steps.next_step(node.rows)
-            if step.sql == workload.DROP_CACHE:
-                # It would hide a cache that grows.
-                continue
             found = node.rows(step.sql)
             steps.facts = step.after(steps.facts)
             if not step.needs_stoker:

@@ -81,7 +81,8 @@ def read_facts(query: Query) -> set[Fact]:
 class Workload:
     """Each step is valid, given the facts. The number of objects and of rows is bounded, so it can run for ever."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, drops_cache: bool = True) -> None:
+        self.while_warming = ["WAIT WARM UP JOB", DROP_CACHE] if drops_cache else ["WAIT WARM UP JOB"]
         self.random = random.Random(seed)
         self.facts: set[Fact] = set()
 
@@ -178,6 +179,6 @@ class Workload:
                      PROPERTIES ('sync_mode' = 'event_driven')"""
             return Step(sql, ("job",))
         if self.random.random() < 0.7:
-            return Step(self.random.choice(["WAIT WARM UP JOB", DROP_CACHE]))
+            return Step(self.random.choice(self.while_warming))
         [(job,)] = query("SELECT max(job_id) FROM system.warm_up_jobs")
         return Step(f"CANCEL WARM UP JOB WHERE id = {job}", removes=("job",))

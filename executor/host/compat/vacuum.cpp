@@ -27,6 +27,11 @@ uint64_t CheckpointsCalledFor(duckdb::AttachedDatabase &database) {
     return file.GetCheckpointIteration() + (size.wal_size + size.used_blocks * size.block_size) / threshold;
 }
 
+bool IsLogFull(duckdb::AttachedDatabase &database) {
+    return database.HasStorageManager() &&
+           database.GetStorageManager().GetWALSize() >= duckdb::DBConfig::Get(database).options.checkpoint_wal_size;
+}
+
 std::optional<uint64_t> OldestTransaction(duckdb::AttachedDatabase &database) {
     const auto start = duckdb::DuckTransactionManager::Get(database).LowestActiveStart();
     return start < duckdb::TRANSACTION_ID_START ? std::optional(start) : std::nullopt;

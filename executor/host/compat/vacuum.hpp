@@ -17,6 +17,9 @@ bool HasCheckpoints(duckdb::AttachedDatabase &database);
 //! Counts the checkpoints that were made, and one for each checkpoint_threshold of its size. Only a rise has a meaning.
 uint64_t CheckpointsCalledFor(duckdb::AttachedDatabase &database);
 
+//! Whether the next commit would make a checkpoint, if it were alone.
+bool IsLogFull(duckdb::AttachedDatabase &database);
+
 //! Names the oldest of its open transactions.
 std::optional<uint64_t> OldestTransaction(duckdb::AttachedDatabase &database);
 

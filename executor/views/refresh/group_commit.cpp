@@ -1,12 +1,11 @@
 #include "executor/views/refresh/group_commit.hpp"
 
+#include "executor/host/compat/vacuum.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/source/databases.hpp"
 
 #include <boost/scope/scope_exit.hpp>
-#include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/database_manager.hpp>
-#include <duckdb/storage/storage_manager.hpp>
 
 #include <thread>
 
@@ -101,9 +100,7 @@ size_t GroupCommit::MaxLeaders(const TableRef &table) const {
     auto &instance = services.connections.Database();
     const auto located = table.database_id == HOME_DATABASE_ID ? services.databases.Locate(table) : table;
     const auto database = located ? duckdb::DatabaseManager::Get(instance).GetDatabase(located->database) : nullptr;
-    const bool is_log_full = database && database->HasStorageManager() &&
-                             database->GetStorageManager().GetWALSize() >= instance.config.options.checkpoint_wal_size;
-    return is_log_full ? 1 : std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
+    return database && IsLogFull(*database) ? 1 : std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
 }
 
 } // namespace stoker

@@ -198,11 +198,7 @@ def test_a_drop_that_is_prepared_and_never_run_leaves_the_view(connect, make_lak
 
 
 def test_a_table_that_takes_the_name_during_a_staged_first_refresh_is_left_alone(connect, make_lake, start_node):
-    attach = (
-        make_lake("sqlite", remote=False)
-        .attach_sql(inlining=True)
-        .replace("DATA_PATH", "META_JOURNAL_MODE 'WAL', DATA_PATH")
-    )
+    attach = make_lake("sqlite", remote=False).attach_sql(inlining=True)
     connection, other = connect(":memory:", attach), start_node(":memory:", attach, stoker=False)
 
     def take_the_name(n):
