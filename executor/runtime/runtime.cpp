@@ -16,6 +16,7 @@
 #include "executor/runtime/duties.hpp"
 #include "executor/runtime/lake_recorder.hpp"
 #include "executor/runtime/locations.hpp"
+#include "executor/runtime/object_cache_sweeper.hpp"
 #include "executor/runtime/pool_reconciler.hpp"
 #include "executor/runtime/runtime_options.hpp"
 #include "executor/runtime/served_definitions.hpp"
@@ -148,7 +149,8 @@ struct Runtime::Parts {
         }
     }
 
-    //! Reads the store once. Then it attends to other processes, and follows the store if they can change it.
+    //! Reads the store once. Then it attends to other processes and the object cache, and follows a store that is
+    //! shared.
     void FollowStore() {
         MarkBackgroundThread();
         if (options.predecessor_gone.valid()) {
@@ -157,8 +159,10 @@ struct Runtime::Parts {
         const auto stop = stopping.get_token();
         Tick(stop);
         start.set_value();
+        ObjectCacheSweeper sweeper(connections.Database());
         while (SleepUnlessStopped(TICK_INTERVAL, stop)) {
             CallLoggingErrors(std::function(GiveWayToOtherProcesses), connections.Database());
+            CallLoggingErrors(std::function([&] { sweeper.Tick(); }));
             if (location.is_shared) {
                 Tick(stop);
             }
