@@ -13,9 +13,7 @@ constexpr size_t ENTRIES_WORTH_A_SWEEP = 128;
 } // namespace
 
 void ObjectCacheSweeper::Tick() {
-    if (!superseded.empty()) {
-        DropSuperseded();
-    }
+    DropSuperseded();
     const auto &cache = database.GetObjectCache();
     const auto entries = cache.GetEntryCount();
     fewest_entries = std::min(fewest_entries, entries);
@@ -23,12 +21,16 @@ void ObjectCacheSweeper::Tick() {
         const auto keys = ObjectCacheKeys(database);
         superseded = SupersededStatistics(keys);
         older_transactions = InstanceState<OpenTransactions>(database)->Serials();
+        DropSuperseded();
         DropEmptyFileEntries(database, keys);
         fewest_entries = cache.GetEntryCount();
     }
 }
 
 void ObjectCacheSweeper::DropSuperseded() {
+    if (superseded.empty()) {
+        return;
+    }
     const auto open = InstanceState<OpenTransactions>(database)->Serials();
     if (std::ranges::none_of(open, [&](auto serial) { return older_transactions.contains(serial); })) {
         for (const auto &key : std::exchange(superseded, {})) {
