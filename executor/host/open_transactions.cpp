@@ -176,17 +176,6 @@ void OpenTransactions::AwaitRelease(const AttachedDatabases &detached, duckdb::M
     }
 }
 
-std::set<uint64_t> OpenTransactions::Serials() const {
-    std::set<uint64_t> serials;
-    for (const auto &entry : All()) {
-        const Lock lock(entry->mutex);
-        if (entry->open) {
-            serials.insert(entry->serial);
-        }
-    }
-    return serials;
-}
-
 std::set<uint64_t> OpenTransactions::BackgroundOnServers() const {
     auto servers = duckdb::DatabaseManager::Get(database).GetDatabases();
     std::erase_if(servers, [](const auto &attached) {

@@ -31,8 +31,6 @@ public:
     [[nodiscard]] std::set<uint64_t> BackgroundOn(const AttachedDatabases &databases) const;
     //! The same for all database servers.
     [[nodiscard]] std::set<uint64_t> BackgroundOnServers() const;
-    //! Names all that are open, with users' own.
-    [[nodiscard]] std::set<uint64_t> Serials() const;
 
 private:
     struct Entry;

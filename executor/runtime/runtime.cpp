@@ -7,6 +7,7 @@
 #include "executor/cache/group_caches.hpp"
 #include "executor/cluster/pool_reports.hpp"
 #include "executor/host/access.hpp"
+#include "executor/host/compat/object_cache.hpp"
 #include "executor/host/connections.hpp"
 #include "executor/host/errors.hpp"
 #include "executor/host/sqlite_neighbours.hpp"
@@ -16,7 +17,6 @@
 #include "executor/runtime/duties.hpp"
 #include "executor/runtime/lake_recorder.hpp"
 #include "executor/runtime/locations.hpp"
-#include "executor/runtime/object_cache_sweeper.hpp"
 #include "executor/runtime/pool_reconciler.hpp"
 #include "executor/runtime/runtime_options.hpp"
 #include "executor/runtime/served_definitions.hpp"
@@ -162,7 +162,7 @@ struct Runtime::Parts {
         ObjectCacheSweeper sweeper(connections.Database());
         while (SleepUnlessStopped(TICK_INTERVAL, stop)) {
             CallLoggingErrors(std::function(GiveWayToOtherProcesses), connections.Database());
-            CallLoggingErrors(std::function([&] { sweeper.Tick(); }));
+            CallLoggingErrors(std::function([&] { sweeper.SweepIfGrown(); }));
             if (location.is_shared) {
                 Tick(stop);
             }

@@ -8,8 +8,10 @@
 
 namespace stoker {
 
-// An explicit instantiation may name private members, and the compiler checks them against DuckDB's header.
+// DuckDB lists no keys. An explicit instantiation may name private members, and the compiler checks them against its
+// header.
 using EvictableEntries = duckdb::SharedLruCache<std::string, duckdb::ObjectCacheEntry, duckdb::BufferPoolPayload>;
+//! The least recently used first, so that a look at each keeps their order.
 std::vector<std::string> KeysOf(duckdb::ObjectCache &cache);
 
 template <auto LOCK, auto ENTRIES, auto NEWEST_FIRST>
@@ -25,6 +27,7 @@ template struct KeyAccess<&duckdb::ObjectCache::lock_mutex, &duckdb::ObjectCache
 
 namespace {
 
+constexpr size_t ENTRIES_WORTH_A_SWEEP = 128;
 constexpr std::string_view FILE_PREFIX = "external_file_cache-";
 
 //! From `ducklake:<attachment>:stats:<next file id>:table:<id>`.
@@ -46,12 +49,7 @@ std::optional<StatisticsKey> AsStatisticsKey(std::string_view key) {
     return parsed;
 }
 
-} // namespace
-
-std::vector<std::string> ObjectCacheKeys(duckdb::DatabaseInstance &database) {
-    return KeysOf(database.GetObjectCache());
-}
-
+//! The entry of a closed file that holds no bytes saves nothing: DuckDB opens such a file again.
 void DropEmptyFileEntries(duckdb::DatabaseInstance &database, const std::vector<std::string> &keys) {
     for (const auto &key : keys) {
         if (!key.starts_with(FILE_PREFIX)) {
@@ -67,19 +65,33 @@ void DropEmptyFileEntries(duckdb::DatabaseInstance &database, const std::vector<
     }
 }
 
-std::vector<std::string> SupersededStatistics(const std::vector<std::string> &keys) {
+//! A transaction that still needs one loads it again, from the catalog as it was when the transaction began.
+void DropSupersededStatistics(duckdb::ObjectCache &cache, const std::vector<std::string> &keys) {
     std::map<std::string_view, uint64_t> newest;
     for (const auto &key : keys) {
         if (const auto parsed = AsStatisticsKey(key)) {
             newest[parsed->lake] = std::max(newest[parsed->lake], parsed->next_file_id);
         }
     }
-    std::vector<std::string> superseded;
-    std::ranges::copy_if(keys, std::back_inserter(superseded), [&](const auto &key) {
-        const auto parsed = AsStatisticsKey(key);
-        return parsed && parsed->next_file_id < newest.at(parsed->lake);
-    });
-    return superseded;
+    for (const auto &key : keys) {
+        if (const auto parsed = AsStatisticsKey(key); parsed && parsed->next_file_id < newest.at(parsed->lake)) {
+            cache.Delete(key);
+        }
+    }
+}
+
+} // namespace
+
+void ObjectCacheSweeper::SweepIfGrown() {
+    auto &cache = database.GetObjectCache();
+    const auto entries = cache.GetEntryCount();
+    fewest_entries = std::min(fewest_entries, entries);
+    if (entries >= 2 * fewest_entries + ENTRIES_WORTH_A_SWEEP) {
+        const auto keys = KeysOf(cache);
+        DropSupersededStatistics(cache, keys);
+        DropEmptyFileEntries(database, keys);
+        fewest_entries = cache.GetEntryCount();
+    }
 }
 
 } // namespace stoker

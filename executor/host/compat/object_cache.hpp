@@ -1,23 +1,29 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <cstddef>
 
 namespace duckdb {
 class DatabaseInstance;
 }
 
-// DuckDB's object cache gains an entry for each file that is opened, and DuckLake adds one for each table at each
-// snapshot that is read. Both stay until memory_limit is reached, and count as a fraction of what they take.
 namespace stoker {
 
-//! Of the entries that can be evicted, the least recently used first. DuckDB has no call that lists them.
-std::vector<std::string> ObjectCacheKeys(duckdb::DatabaseInstance &database);
+//! DuckDB's object cache gains an entry for each file that is opened, and DuckLake adds one for each table at each
+//! snapshot that is read. Both stay until memory_limit is reached, and count as a fraction of what they take, so work
+//! that follows every commit would outgrow that limit. This drops those that are of no more use. For one thread.
+//!
+//! It leaves DuckLake's old schemas, since a prepared statement may point into one.
+class ObjectCacheSweeper {
+public:
+    explicit ObjectCacheSweeper(duckdb::DatabaseInstance &database) : database(database) {}
 
-//! Drops the entries of closed files that hold no bytes. They save nothing: DuckDB opens such a file again.
-void DropEmptyFileEntries(duckdb::DatabaseInstance &database, const std::vector<std::string> &keys);
+    //! It reads the whole cache only once that has doubled, so each entry costs a constant.
+    void SweepIfGrown();
 
-//! The keys of statistics that were read at an older snapshot than others of the same lake.
-std::vector<std::string> SupersededStatistics(const std::vector<std::string> &keys);
+private:
+    duckdb::DatabaseInstance &database;
+    //! The fewest that it has held since the last sweep.
+    size_t fewest_entries = 0;
+};
 
 } // namespace stoker
