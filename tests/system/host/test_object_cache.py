@@ -1,5 +1,7 @@
 """DuckDB's object cache keeps an entry for each file and snapshot that was read. Those of no more use must go."""
 
+import statistics
+
 import pytest
 
 from tools.servers.clients import rows, value
@@ -43,9 +45,11 @@ def test_old_statistics_go_and_an_open_transaction_keeps_its_bounds(connect, mak
     reader = connection.cursor()
     reader.execute("BEGIN")
     first_bounds = value(reader, bounds)
-    limit = cached_bytes(connection) + bytes_for_one_snapshot() * COMMITS * 0.7
+    at_first, added = cached_bytes(connection), []
     for number in range(1, COMMITS + 1):
         connection.execute(f"INSERT INTO lake.t0 FROM range({100 * number}, {100 * number + 20})")
-        bytes_for_one_snapshot()
+        added.append(bytes_for_one_snapshot())
+    # The median, since a sweep may fall within a measurement.
+    limit = at_first + statistics.median(added) * COMMITS * 0.7
     wait_until(lambda: cached_bytes(connection) < limit, "the statistics to go")
     assert value(reader, bounds) == first_bounds != value(connection, bounds)
